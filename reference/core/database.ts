@@ -1,0 +1,109 @@
+import { EventEmitter } from "node:events";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { Refusal } from "./refusal.ts";
+import { STATE_VERSION, TABLES } from "./schema.ts";
+
+type Parameter = string | number | null;
+
+interface Write {
+  /** Does the work, and returns what to do once that is on disk. */
+  attempt(): () => void;
+  reject(error: unknown): void;
+}
+
+const LOCK_WAIT_MS = 5_000;
+
+/** The stored state. Several processes may have it open at once. */
+export class Database {
+  readonly directory: string;
+  /** Emits a workspace's id when this process has added to its ledger. */
+  readonly changes = new EventEmitter().setMaxListeners(0);
+  private readonly connection: DatabaseSyncInstance;
+  private readonly statements = new Map<string, StatementSyncInstance>();
+  private writes: Write[] = [];
+
+  constructor(directory: string) {
+    this.directory = resolve(directory);
+    mkdirSync(join(this.directory, "artifacts"), { recursive: true, mode: 0o700 });
+    const path = join(this.directory, "state.sqlite");
+    // SQLite gives its side files the mode of this one.
+    closeSync(openSync(path, "a", 0o600));
+    this.connection = new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
+    this.connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    this.transaction(() => this.prepareTables());
+  }
+
+  get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
+    return this.statement(sql).get(...parameters) as Row | undefined;
+  }
+
+  all<Row>(sql: string, ...parameters: Parameter[]): Row[] {
+    return this.statement(sql).all(...parameters) as Row[];
+  }
+
+  /** Only inside `commit`. */
+  run(sql: string, ...parameters: Parameter[]): void {
+    this.statement(sql).run(...parameters);
+  }
+
+  /**
+   * Runs `work` in a transaction shared with all other work of this turn, so that they cost one sync, and resolves
+   * once that is on disk. `work` may throw a Refusal before it writes.
+   */
+  commit<Value>(work: () => Value): Promise<Value> {
+    return new Promise((resolve, reject) => {
+      const attempt = (): (() => void) => {
+        try {
+          const value = work();
+          return () => resolve(value);
+        } catch (error) {
+          if (error instanceof Refusal) return () => reject(error);
+          throw error;
+        }
+      };
+      if (this.writes.push({ attempt, reject }) === 1) setImmediate(() => this.flush());
+    });
+  }
+
+  flush(): void {
+    const writes = this.writes;
+    this.writes = [];
+    try {
+      for (const settle of this.transaction(() => writes.map((write) => write.attempt()))) settle();
+    } catch (error) {
+      for (const write of writes) write.reject(error);
+    }
+  }
+
+  close(): void {
+    this.flush();
+    this.connection.close();
+  }
+
+  private transaction<Value>(work: () => Value): Value {
+    this.run("BEGIN IMMEDIATE");
+    try {
+      const value = work();
+      this.run("COMMIT");
+      return value;
+    } finally {
+      if (this.connection.isTransaction) this.run("ROLLBACK");
+    }
+  }
+
+  private prepareTables(): void {
+    const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version;
+    if (version === 0) this.connection.exec(`${TABLES} PRAGMA user_version = ${STATE_VERSION}`);
+    else if (version !== STATE_VERSION) {
+      throw new Error(`${this.directory} holds state of version ${version}, which needs a newer rangecheck.`);
+    }
+  }
+
+  private statement(sql: string): StatementSyncInstance {
+    const statement = this.statements.get(sql) ?? this.connection.prepare(sql);
+    this.statements.set(sql, statement);
+    return statement;
+  }
+}

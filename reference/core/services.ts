@@ -1,0 +1,24 @@
+import { Access } from "./access.ts";
+import { Artifacts } from "./artifacts.ts";
+import { Controller } from "./controller.ts";
+import type { Database } from "./database.ts";
+import { Leases } from "./leases.ts";
+import { Ledger } from "./ledger.ts";
+import { Tools } from "./tools.ts";
+import { type AfterPass, Verifier } from "./verifier.ts";
+
+export interface Services {
+  access: Access;
+  artifacts: Artifacts;
+  ledger: Ledger;
+  controller: Controller;
+}
+
+/** The core, wired together. It keeps nothing but calls under way outside the database, so it can be made anew. */
+export function createServices(database: Database, processId: string, afterPass?: AfterPass): Services {
+  const access = new Access(database);
+  const artifacts = new Artifacts(database);
+  const ledger = new Ledger(database, processId);
+  const tools = new Tools(new Leases(database, access, artifacts), new Verifier(artifacts, afterPass));
+  return { access, artifacts, ledger, controller: new Controller(access, tools, ledger) };
+}

@@ -1,0 +1,99 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
+import { STATUS_OF_CODE, TOOL_PATHS, TOOLS } from "../../spec/protocol.ts";
+import type { Envelope } from "../../spec/schemas/calls.ts";
+import { type Page, PageQuery } from "../../spec/schemas/ledger.ts";
+import { parseOrRefuse, Refusal } from "../core/refusal.ts";
+import type { Services } from "../core/services.ts";
+
+const TOOL_AT_PATH = new Map<string, (typeof TOOLS)[number]>(TOOLS.map((tool) => [TOOL_PATHS[tool], tool]));
+const EVENTS_PATH = /^\/v1\/executions\/(?:([^/]+)\/)?events$/;
+
+export function sendJson(response: ServerResponse, status: number, text: string): void {
+  const length = Buffer.byteLength(text);
+  response.writeHead(status, {
+    "content-type": "application/json",
+    "content-length": length,
+    "cache-control": "no-store",
+  });
+  response.end(text);
+}
+
+/** One HTTP request: a call, or a page of the ledger. */
+export class HttpExchange {
+  constructor(
+    readonly services: Services,
+    readonly request: IncomingMessage,
+    readonly response: ServerResponse,
+  ) {}
+
+  async serve(): Promise<void> {
+    try {
+      const body = await this.route();
+      this.send("error" in body ? STATUS_OF_CODE[body.error.code] : 200, body);
+    } catch (error) {
+      const refusal = Refusal.from(error);
+      this.send(refusal.status ?? STATUS_OF_CODE[refusal.code], refusal.envelope(null));
+    }
+  }
+
+  async route(): Promise<Envelope | { data: Page }> {
+    const { method, url = "" } = this.request;
+    const [path = "", query] = url.split("?", 2);
+    const tool = TOOL_AT_PATH.get(path);
+    if (method === "POST" && tool) {
+      return this.services.controller.call(tool, this.token(), this.parse(await this.readBody()));
+    }
+    const events = EVENTS_PATH.exec(path);
+    if (method === "GET" && events) return { data: this.page(new URLSearchParams(query), events[1]) };
+    throw new Refusal("invalid_input", `There is no route ${method} ${path}.`, 404);
+  }
+
+  token(): string | undefined {
+    return /^Bearer +(\S+)$/i.exec(this.request.headers.authorization ?? "")?.[1];
+  }
+
+  /** Refuses as soon as the limit is passed, and drops the rest as it comes. */
+  readBody(): Promise<Buffer> {
+    return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let length = 0;
+      this.request.on("data", (chunk: Buffer) => {
+        length += chunk.length;
+        if (length <= INLINE_LIMIT_BYTES) chunks.push(chunk);
+        else reject(new Refusal("invalid_input", `A body holds at most ${INLINE_LIMIT_BYTES} bytes.`, 413));
+      });
+      this.request.on("end", () => resolve(Buffer.concat(chunks)));
+    });
+  }
+
+  parse(body: Buffer): unknown {
+    try {
+      return JSON.parse(body.toString());
+    } catch (error) {
+      throw new Refusal("invalid_input", `The body is not JSON: ${(error as Error).message}`);
+    }
+  }
+
+  page(parameters: URLSearchParams, runId?: string): Page {
+    const { access, ledger } = this.services;
+    const caller = access.authenticate(this.token());
+    const page = ledger.page(caller.workspace, this.pageQuery(parameters), runId);
+    // After the read, so that another process cannot withdraw the grant and add an event in between.
+    access.admit(caller);
+    return page;
+  }
+
+  pageQuery(parameters: URLSearchParams): PageQuery {
+    const entries = [...parameters].map(([name, text]) => [name, /^\d+$/.test(text) ? Number(text) : text]);
+    return parseOrRefuse(PageQuery, Object.fromEntries(entries));
+  }
+
+  send(status: number, body: object): void {
+    sendJson(this.response, status, this.encode(body));
+  }
+
+  encode(body: object): string {
+    return JSON.stringify(body);
+  }
+}

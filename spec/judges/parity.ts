@@ -1,0 +1,27 @@
+import type { RequirementId } from "../requirements.ts";
+import { type Fields, type Finding, finding, sameJson, show } from "./finding.ts";
+
+/** Finds the first place where two readings of a ledger, such as REST's and a stream's, part ways. */
+export function judgeSameEvents(
+  requirement: RequirementId,
+  what: string,
+  expected: Fields[],
+  actual: Fields[],
+): Finding | undefined {
+  for (let index = 0; index < Math.max(expected.length, actual.length); index++) {
+    const [wanted, got] = [expected[index], actual[index]];
+    if (sameJson(wanted, got)) continue;
+    const counts = `${actual.length} events in place of ${expected.length}`;
+    const how =
+      wanted?.cursor === got?.cursor
+        ? "differs"
+        : `has cursor ${show(got?.cursor)}, not ${show(wanted?.cursor)} (${counts})`;
+    return finding(
+      requirement,
+      `event ${index + 1} of ${what} ${got ? how : `is missing (${counts})`}`,
+      show(wanted),
+      show(got),
+    );
+  }
+  return undefined;
+}

@@ -1,0 +1,25 @@
+import { z } from "zod";
+import { Count, Id } from "./values.ts";
+
+export const CAPABILITIES = ["hold", "recreate", "replicas", "copies", "tamper"] as const;
+export type Capability = (typeof CAPABILITIES)[number];
+
+const Url = z.url({ protocol: /^https?$/ });
+export const ReadyLine = z.object({ url: Url, control_url: Url });
+export type ReadyLine = z.infer<typeof ReadyLine>;
+
+export const Description = z.object({
+  name: z.string(),
+  version: z.union([z.string(), z.number()]),
+  commit: z.string().nullish(),
+  max_artifact_bytes: Count,
+  capabilities: z.array(z.string()),
+});
+export type Description = z.infer<typeof Description>;
+
+export const Granted = z.object({ token: z.string().min(1) });
+
+export const Retained = z.object({ artifact_id: Id, path: z.string().nullish() });
+export type Retained = z.infer<typeof Retained>;
+
+export const Held = z.object({ held: Count });

@@ -1,0 +1,105 @@
+import { z } from "zod";
+import { PROFILES } from "../requirements.ts";
+import { Metric } from "./ledger.ts";
+import { Count, Hash } from "./values.ts";
+
+export const Verdict = z.enum(["qualified", "accepted", "failed", "incomplete"]);
+export type Verdict = z.infer<typeof Verdict>;
+
+export const Status = z.enum(["pass", "fail", "untested", "waived", "not_applicable"]);
+export type Status = z.infer<typeof Status>;
+
+/** One request and its answer as a person reads them: tokens are left out, and long values cut short. */
+export const ShownExchange = z.object({ request: z.string(), response: z.string() });
+export type ShownExchange = z.infer<typeof ShownExchange>;
+
+export const Counterexample = z.object({
+  requirement: z.string(),
+  check: z.string(),
+  message: z.string(),
+  expected: z.string(),
+  actual: z.string(),
+  steps: z.array(z.string()).describe("What the smallest failing case did, in order."),
+  exchanges: z.array(ShownExchange),
+  log: z.string().optional().describe("The end of the target's log, where it exited or hung."),
+  given: z.unknown().describe("The generated value that the check ran on."),
+  shrinks: Count,
+  replay: z.string().describe("A command that runs this case alone."),
+});
+export type Counterexample = z.infer<typeof Counterexample>;
+
+export const CheckResult = z.object({
+  id: z.string(),
+  covers: z.array(z.string()),
+  supplementary: z.boolean().describe("It can fail what it covers, but never leaves that untested."),
+  state: z
+    .enum(["verified", "unverified", "not_applicable", "left_out"])
+    .describe("`verified`: its cases reached the situation that it tests, whatever they found there."),
+  reason: z.string().optional().describe("Why it is not verified, and what would change that."),
+  cases: Count,
+  duration_ms: Count,
+});
+export type CheckResult = z.infer<typeof CheckResult>;
+
+export const Waiver = z.object({ id: z.string(), reason: z.string(), intermittent: z.boolean() });
+export type Waiver = z.infer<typeof Waiver>;
+
+export const RequirementResult = z.object({
+  id: z.string(),
+  level: z.enum(["must", "should"]),
+  status: Status,
+  text: z.string(),
+  checks: z.array(z.string()),
+  cases: Count,
+  left_out: z.boolean().describe("Untested because of --only, --shard or --replay."),
+  reason: z.string().optional(),
+});
+export type RequirementResult = z.infer<typeof RequirementResult>;
+
+const Share = z.object({ covered: Count, total: Count });
+export const CodeCoverage = z.object({
+  lines: Share,
+  branches: Share,
+  files: z.array(z.object({ path: z.string(), lines: Share, branches: Share })),
+  thresholds: z.object({ lines: z.number(), branches: z.number() }).describe("Percentages that gate; 0 does not."),
+});
+export type CodeCoverage = z.infer<typeof CodeCoverage>;
+
+/** What a run saw. Statuses and the verdict are computed from this alone. */
+export const Observations = z.object({
+  suite: z.object({ version: z.string(), spec_sha256: Hash }),
+  target: z.object({
+    name: z.string(),
+    version: z.string(),
+    commit: z.string().optional(),
+    transport: z.string(),
+    capabilities: z.array(z.string()),
+  }),
+  profiles: z.array(z.enum(PROFILES)),
+  seed: z.int(),
+  effort: z.number(),
+  selection: z.object({
+    only: z.array(z.string()).optional().describe("The ids of the requirements that --only or --replay selected."),
+    shard: z.object({ index: Count, count: Count }).optional().describe("`index` counts from 1."),
+  }),
+  started_at: z.string(),
+  duration_ms: Count,
+  checks: z.array(CheckResult),
+  failures: z.array(Counterexample),
+  uncredited: z.record(z.string(), z.string()).describe("Requirements that a driver meets by itself, with why."),
+  waivers: z.array(Waiver),
+  inputs: z.record(z.string(), z.record(z.string(), Count)).describe("Cases by dimension and class reached."),
+  resources: z.record(z.string(), Metric).describe("What reads of a large artifact cost, seen from outside."),
+  code_coverage: CodeCoverage.optional(),
+});
+export type Observations = z.infer<typeof Observations>;
+
+export const Report = z.object({
+  schema_version: z.literal(1),
+  verdict: Verdict,
+  problems: z.array(z.string()).describe("What failed the run besides a must, such as a stale waiver."),
+  cases: Count,
+  requirements: z.array(RequirementResult),
+  ...Observations.shape,
+});
+export type Report = z.infer<typeof Report>;
