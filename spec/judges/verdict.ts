@@ -43,7 +43,7 @@ function resultOf(requirement: Requirement, seen: Observations): RequirementResu
 }
 
 /** Any check can come upon any violation, so only a whole run can show that a waiver is no longer needed. */
-const isWhole = ({ selection, checks }: Observations): boolean =>
+export const isWhole = ({ selection, checks }: Observations): boolean =>
   !selection.only && !selection.shard && checks.every((check) => check.state !== "left_out");
 
 function waiverProblems(seen: Observations, results: RequirementResult[]): string[] {

@@ -22,7 +22,7 @@ export const Counterexample = z.object({
   steps: z.array(z.string()).describe("What the smallest failing case did, in order."),
   exchanges: z.array(ShownExchange),
   log: z.string().optional().describe("The end of the target's log, where it exited or hung."),
-  given: z.unknown().describe("The generated value that the check ran on."),
+  given: z.unknown().optional().describe("The generated value that the check ran on."),
   shrinks: Count,
   replay: z.string().describe("A command that runs this case alone."),
 });

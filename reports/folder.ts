@@ -1,0 +1,38 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { Trace, type Traces } from "../spec/schemas/evidence.ts";
+import { Observations, type Report } from "../spec/schemas/report.ts";
+import { Hash } from "../spec/schemas/values.ts";
+
+/** What every run's folder holds, beside replays/ and coverage/. */
+export const FILES = {
+  evidence: "evidence.json",
+  junit: "junit.xml",
+  page: "index.html",
+  summary: "summary.md",
+  report: "report.json",
+  manifest: "manifest.json",
+} as const;
+
+/** What ties evidence to one run. */
+export const Binding = Observations.pick({ suite: true, target: true, seed: true, started_at: true });
+
+export const Evidence = z.object({
+  schema_version: z.literal(1),
+  ...Binding.shape,
+  scenario: Trace.optional(),
+  failures: z.record(z.string(), Trace),
+});
+export type Evidence = z.infer<typeof Evidence>;
+
+export const Manifest = z.object({ schema_version: z.literal(1), sha256: z.record(z.string(), Hash) });
+export type Manifest = z.infer<typeof Manifest>;
+
+export const evidenceOf = (report: Report, { scenario, failures }: Traces): Evidence => ({
+  schema_version: 1,
+  ...Binding.parse(report),
+  scenario,
+  failures,
+});
+
+export const sha256 = (content: string | Uint8Array): string => createHash("sha256").update(content).digest("hex");

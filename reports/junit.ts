@@ -1,0 +1,68 @@
+import type { Report, RequirementResult } from "../spec/schemas/report.ts";
+import { failureLines } from "./failure-text.ts";
+import { type Markup, markup } from "./markup.ts";
+import { exampleOf, isUntestedMust, standing, targetName } from "./outline.ts";
+import { oneLine } from "./text.ts";
+
+interface TestCase {
+  classname: string;
+  name: string;
+  outcome?: { kind: "failure" | "error" | "skipped"; message: string; detail: string };
+}
+
+/** Red is exactly what fails the gate: a failed must is a failure, and an untested one is an error. */
+function caseOf(requirement: RequirementResult, report: Report): TestCase {
+  const { id, level, status, text, reason } = requirement;
+  const names = { classname: `rangecheck.${id.split(".")[0]}`, name: id };
+  if (status === "pass") return names;
+  const example = exampleOf(report, id);
+  const detail = [text, ...(example ? ["", ...failureLines(example)] : [])].join("\n");
+  if (status === "fail" && level === "must") {
+    return { ...names, outcome: { kind: "failure", message: example?.message ?? text, detail } };
+  }
+  const message =
+    status === "fail"
+      ? `failed, but a should does not gate: ${example?.message}`
+      : `${standing(requirement)}: ${reason}`;
+  return { ...names, outcome: { kind: isUntestedMust(requirement) ? "error" : "skipped", message, detail } };
+}
+
+function element({ classname, name, outcome }: TestCase): Markup {
+  const start = markup`    <testcase classname="${classname}" name="${name}"`;
+  if (!outcome) return markup`${start}/>\n`;
+  return markup`${start}>
+      <${outcome.kind} message="${oneLine(outcome.message)}">${outcome.detail}</${outcome.kind}>
+    </testcase>\n`;
+}
+
+/** One test case for each requirement, and one more for each problem of the run. */
+export function renderJUnit(report: Report): string {
+  const cases = [
+    ...report.requirements.map((requirement) => caseOf(requirement, report)),
+    ...report.problems.map(
+      (message, index): TestCase => ({
+        classname: "rangecheck.run",
+        name: `problem ${index + 1}`,
+        outcome: { kind: "failure", message, detail: message },
+      }),
+    ),
+  ];
+  const count = (kind: string): number => cases.filter(({ outcome }) => outcome?.kind === kind).length;
+  const totals = markup`tests="${cases.length}" failures="${count("failure")}" errors="${count("error")}" skipped="${count("skipped")}" time="${report.duration_ms / 1000}"`;
+  const properties = Object.entries({
+    verdict: report.verdict,
+    profiles: report.profiles.join(","),
+    seed: report.seed,
+    target: targetName(report),
+    suite_version: report.suite.version,
+    spec_sha256: report.suite.spec_sha256,
+  }).map(([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`);
+  return markup`<?xml version="1.0" encoding="UTF-8"?>
+<testsuites name="rangecheck" ${totals}>
+  <testsuite name="rangecheck" ${totals} timestamp="${report.started_at}">
+    <properties>
+${properties}    </properties>
+${cases.map(element)}  </testsuite>
+</testsuites>
+`.source;
+}

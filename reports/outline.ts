@@ -1,0 +1,111 @@
+import { type Counterexample, type Report, type RequirementResult, Status } from "../spec/schemas/report.ts";
+import { counted, duration, number, oneLine, percent } from "./text.ts";
+
+export const STATUS_WORDS: Record<Status, string> = {
+  pass: "passed",
+  fail: "failed",
+  untested: "untested",
+  waived: "waived",
+  not_applicable: "not applicable",
+};
+
+export interface Failure {
+  requirement: RequirementResult;
+  example: Counterexample;
+}
+
+/** What every format tells of a report, in the order of its weight. */
+export interface Outline {
+  failedMusts: Failure[];
+  failedShoulds: Failure[];
+  /** The musts that were selected and could not be tested, by the reason. */
+  untested: Map<string, RequirementResult[]>;
+  waived: RequirementResult[];
+}
+
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item)) ?? [];
+    group.push(item);
+    groups.set(keyOf(item), group);
+  }
+  return groups;
+}
+
+/** A requirement's replay file and retained trace are those of this failure. */
+export const exampleOf = (report: Report, id: string): Counterexample | undefined =>
+  report.failures.find((failure) => failure.requirement === id);
+
+export const isUntestedMust = ({ level, status, left_out }: RequirementResult): boolean =>
+  level === "must" && status === "untested" && !left_out;
+
+export function outline(report: Report): Outline {
+  const failures = report.requirements.flatMap((requirement) => {
+    const example = exampleOf(report, requirement.id);
+    return example && requirement.status === "fail" ? [{ requirement, example }] : [];
+  });
+  return {
+    failedMusts: failures.filter(({ requirement }) => requirement.level === "must"),
+    failedShoulds: failures.filter(({ requirement }) => requirement.level === "should"),
+    untested: groupBy(report.requirements.filter(isUntestedMust), ({ reason }) => reason ?? "no reason was given"),
+    waived: report.requirements.filter(({ status }) => status === "waived"),
+  };
+}
+
+export const standing = ({ status, left_out }: RequirementResult): string =>
+  left_out ? "left out" : STATUS_WORDS[status];
+
+/** Such as "118 passed, 2 failed". */
+export function tally(report: Report, level: RequirementResult["level"]): string {
+  const ofLevel = report.requirements.filter((requirement) => requirement.level === level);
+  const groups = groupBy(ofLevel, standing);
+  const words = [...Status.options.map((status) => STATUS_WORDS[status]), "left out"];
+  return words.flatMap((word) => (groups.has(word) ? [`${groups.get(word)?.length} ${word}`] : [])).join(", ");
+}
+
+/** Why the verdict is what it is, as the end of a sentence. It holds no text of the target's. */
+export function grounds(report: Report): string {
+  const { failedMusts, waived } = outline(report);
+  const untested = report.requirements.filter(isUntestedMust).length;
+  const { shard } = report.selection;
+  const leftOut = shard ? `what is outside shard ${shard.index}/${shard.count}` : "what this run left out";
+  const exceptions = [
+    waived.length > 0 && counted(waived.length, "waived requirement"),
+    (shard || report.requirements.some(({ left_out }) => left_out)) && leftOut,
+  ].filter(Boolean);
+  return {
+    qualified: "every must that applies was tested and passed",
+    accepted: `nothing is wrong but for ${exceptions.join(" and ") || leftOut}`,
+    incomplete: `nothing failed, but ${counted(untested, "must")} could not be tested`,
+    failed: [
+      failedMusts.length > 0 && `${counted(failedMusts.length, "must")} failed`,
+      report.problems.length > 0 && `the run has ${counted(report.problems.length, "problem")}`,
+    ]
+      .filter(Boolean)
+      .join(", and "),
+  }[report.verdict];
+}
+
+export const targetName = ({ target }: Report): string =>
+  oneLine(`${target.name} ${target.version}${target.commit ? ` (${target.commit})` : ""}`.trim());
+
+export function effortSpent(report: Report): string {
+  const checks = report.checks.filter(({ cases }) => cases > 0).length;
+  return `${counted(report.cases, "case")} of ${counted(checks, "check")} in ${duration(report.duration_ms)}, seed ${report.seed}`;
+}
+
+/** The figures of a run, each with its label. They hold no text of the target's. */
+export function figures(report: Report): [string, string][] {
+  const dimensions = Object.values(report.inputs);
+  const classes = dimensions.flatMap((reached) => Object.values(reached).filter((count) => count > 0)).length;
+  const code = report.code_coverage;
+  const all: [string, string | undefined][] = [
+    ["Musts", tally(report, "must")],
+    ["Shoulds", tally(report, "should")],
+    ["Inputs", classes > 0 ? `${number(classes)} classes reached in ${counted(dimensions.length, "dimension")}` : ""],
+    ["Code", code && `${percent(code.lines)} of lines, ${percent(code.branches)} of branches`],
+    ["Run", effortSpent(report)],
+  ];
+  return all.flatMap(([label, value]) => (value ? [[label, value]] : []));
+}

@@ -1,0 +1,4 @@
+/** Wrong usage. The command prints the message, with no stack, and exits 2. */
+export class UsageError extends Error {}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));

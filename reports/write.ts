@@ -1,0 +1,48 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { type ReplayFile, replayFileName, type Traces } from "../spec/schemas/evidence.ts";
+import { Report } from "../spec/schemas/report.ts";
+import { clearCoverage, clearResults } from "./clear.ts";
+import { Evidence, evidenceOf, FILES, type Manifest, sha256 } from "./folder.ts";
+import { renderPage } from "./html/page.ts";
+import { renderJUnit } from "./junit.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { exampleOf } from "./outline.ts";
+
+export { clearReports } from "./clear.ts";
+
+const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
+
+/** The files that follow from a report and its evidence, by name. `verify` makes them again, and compares. */
+export function derivedFiles(report: Report, evidence: Evidence): Map<string, string> {
+  const files = new Map<string, string>([
+    [FILES.junit, renderJUnit(report)],
+    [FILES.summary, renderMarkdown(report)],
+    [FILES.page, renderPage(report, evidence.scenario)],
+  ]);
+  for (const { id } of report.requirements) {
+    const example = exampleOf(report, id);
+    if (!example) continue;
+    const { check, given = null } = example;
+    const replay: ReplayFile = { schema_version: 1, check, requirement: id, seed: report.seed, given };
+    files.set(replayFileName(id), json(replay));
+  }
+  return files;
+}
+
+/** Replaces an earlier run's files in the folder with this run's, and touches nothing else. */
+export async function writeReports(directory: string, report: Report, traces: Traces): Promise<void> {
+  const [reportText, evidenceText] = [json(report), json(evidenceOf(report, traces))];
+  // Rendered from the stored form, which is all that `verify` will have.
+  const files = derivedFiles(Report.parse(JSON.parse(reportText)), Evidence.parse(JSON.parse(evidenceText)));
+  files.set(FILES.evidence, evidenceText).set(FILES.report, reportText);
+  const hashes = Object.fromEntries([...files].map(([name, text]) => [name, sha256(text)]));
+  files.set(FILES.manifest, json({ schema_version: 1, sha256: hashes } satisfies Manifest));
+
+  await clearResults(directory);
+  if (!report.code_coverage) await clearCoverage(directory);
+  for (const [name, text] of files) {
+    await mkdir(dirname(join(directory, name)), { recursive: true });
+    await writeFile(join(directory, name), text);
+  }
+}
