@@ -10,6 +10,8 @@ import { HttpExchange } from "./http.ts";
 import { listen } from "./listen.ts";
 import { STREAM_PATH, Subscription } from "./stream.ts";
 
+const MCP_PATH = /^\/mcp(?:\?|$)/;
+
 /** The protocol on one port, over one state directory. */
 export class ReferenceServer {
   readonly database: Database;
@@ -17,6 +19,8 @@ export class ReferenceServer {
   readonly http = createServer((request, response) => this.handle(request, response));
   private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: INLINE_LIMIT_BYTES });
   private readonly presence: Presence;
+  /** Loaded on first use: the SDK takes longer to load than all the rest. */
+  private mcp?: Promise<typeof import("./mcp.ts")>;
 
   constructor(
     stateDirectory: string,
@@ -48,7 +52,13 @@ export class ReferenceServer {
   }
 
   handle(request: IncomingMessage, response: ServerResponse): void {
-    void new HttpExchange(this.services, request, response).serve();
+    if (MCP_PATH.test(request.url ?? "")) void this.handleMcp(request, response);
+    else void new HttpExchange(this.services, request, response).serve();
+  }
+
+  async handleMcp(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    this.mcp ??= import("./mcp.ts");
+    await new (await this.mcp).McpExchange(this.services, request, response).serve();
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {

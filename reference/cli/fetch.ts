@@ -1,0 +1,70 @@
+import { accessSync, constants, createReadStream, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { checkHandle, download, FileStore, type Handle, nodeCodec, Pieces, save } from "../client/node/index.ts";
+import { refuseExisting } from "../client/node/save.ts";
+import { type ConnectionOptions, connect } from "./connection.ts";
+import { parseFields, readSmall } from "./input.ts";
+import { interruption, ProgressBar, print, say } from "./terminal.ts";
+
+interface FetchOptions extends ConnectionOptions {
+  output?: string;
+  offset: number;
+  length?: number;
+  inFlight: number;
+  patience?: number;
+}
+
+export async function fetchArtifact(source: string | undefined, options: FetchOptions): Promise<void> {
+  const handle = checkHandle(await readHandle(source));
+  const { offset, length = handle.byte_length, output = process.stdout.isTTY ? handle.artifact_id : "-" } = options;
+  const whole = offset === 0 && length >= handle.byte_length;
+  if (output !== "-") {
+    if (whole && (await holds(output, handle))) return say(`${output} holds this artifact already.`);
+    refuseExisting(output);
+    accessSync(dirname(output), constants.W_OK);
+  }
+
+  const connection = await connect(options);
+  const key = `${handle.artifact_sha256}-${offset}-${Math.min(length, handle.byte_length)}`;
+  const store = new FileStore(join(options.state, "pieces"), key);
+  const pieces = new Pieces(handle, store, { range: { offset, length }, codec: nodeCodec });
+  const bar = new ProgressBar(process.stderr);
+  const signal = interruption();
+  await download(pieces, {
+    ...connection,
+    inFlight: options.inFlight,
+    patienceMs: options.patience && options.patience * 1000,
+    onProgress: (completed, total) => bar.show(completed, total),
+    signal,
+  }).finally(() => bar.end());
+
+  if (output !== "-") await save(pieces.bytes(), output);
+  else {
+    for await (const bytes of pieces.bytes()) {
+      signal.throwIfAborted();
+      await print(bytes);
+    }
+  }
+  // No hash can clear a range's pieces of suspicion, so they serve only to resume it.
+  if (!whole) store.clear();
+  if (output !== "-" && process.stderr.isTTY) say(`Saved ${output}.`);
+}
+
+async function readHandle(source: string | undefined): Promise<unknown> {
+  if (source?.trimStart().startsWith("{")) return parseFields(source, "The handle");
+  if (source !== undefined) return parseFields(await readSmall(source, "a handle"), "The handle");
+  const { RANGECHECK_ARTIFACT_ID, RANGECHECK_ARTIFACT_SHA256, RANGECHECK_BYTE_LENGTH: length = "" } = process.env;
+  if (!RANGECHECK_ARTIFACT_ID) throw new Error("Give a handle: a file with what `rangecheck-ref put` printed.");
+  return {
+    artifact_id: RANGECHECK_ARTIFACT_ID,
+    artifact_sha256: RANGECHECK_ARTIFACT_SHA256,
+    byte_length: /^\d+$/.test(length) ? Number(length) : length,
+  };
+}
+
+/** True after a run that was killed between saving and exiting, whose rerun must succeed. */
+async function holds(path: string, { artifact_sha256, byte_length }: Handle): Promise<boolean> {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  if (!stats?.isFile() || stats.size !== byte_length) return false;
+  return (await nodeCodec.sha256OfAll(createReadStream(path))) === artifact_sha256;
+}

@@ -1,0 +1,62 @@
+import { once } from "node:events";
+import { statSync } from "node:fs";
+import { addAbortSignal } from "node:stream";
+import { MAX_ARTIFACT_BYTES, Outputs } from "../index.ts";
+import { announce } from "./connection.ts";
+import { openInput } from "./input.ts";
+import { interruption, print, say } from "./terminal.ts";
+
+/** The principal of the user who owns the state directory. */
+const OWNER = "00000000-0000-4000-8000-000000000001";
+
+interface StateOptions {
+  state: string;
+}
+
+async function using<Value>({ state }: StateOptions, work: (outputs: Outputs) => Promise<Value>): Promise<Value> {
+  const outputs = new Outputs(state);
+  try {
+    return await work(outputs);
+  } finally {
+    outputs.close();
+  }
+}
+
+export async function put(file: string, options: StateOptions & { mediaType: string }): Promise<void> {
+  if (file !== "-") checkSource(file);
+  // Opened only once it is read, so that an error in opening it has a listener.
+  async function* chunks(): AsyncIterable<Uint8Array> {
+    yield* addAbortSignal(interruption(), openInput(file));
+  }
+  const handle = await using(options, (outputs) => outputs.retain(chunks(), options));
+  await print(`${JSON.stringify(handle)}\n`);
+}
+
+function checkSource(file: string): void {
+  const stats = statSync(file);
+  if (stats.isDirectory()) throw new Error(`${file} is a directory.`);
+  if (stats.size > MAX_ARTIFACT_BYTES)
+    throw new Error(`${file} has ${stats.size} bytes. An artifact holds at most 1 GiB.`);
+}
+
+export async function serve(options: StateOptions & { port: number }): Promise<void> {
+  const interrupted = once(interruption(), "abort");
+  await using(options, async (outputs) => {
+    const url = await outputs.serve(options.port);
+    const retract = announce(options.state, { url, token: await outputs.grant(OWNER) });
+    say(`Serving ${options.state}. Ctrl-C stops.`);
+    await print(`${url}\n`);
+    await interrupted;
+    retract();
+  });
+  // Passes under way would go on to find the database closed.
+  process.exit(0);
+}
+
+export async function grant(principal: string, options: StateOptions): Promise<void> {
+  await print(`${await using(options, (outputs) => outputs.grant(principal))}\n`);
+}
+
+export function withdraw(principal: string, options: StateOptions): Promise<void> {
+  return using(options, (outputs) => outputs.withdraw(principal));
+}

@@ -1,0 +1,47 @@
+import { once } from "node:events";
+
+const BAR_WIDTH = 24;
+const REDRAW_MS = 100;
+
+/** Control characters as JSON escapes, so that a server's words or a file's name cannot steer the terminal. */
+export const printable = (text: string): string =>
+  text.replace(/\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+export function say(message: string): void {
+  console.error(printable(message));
+}
+
+export function fail(error: Error): never {
+  say(`rangecheck-ref: ${error.message}`);
+  process.exit(1);
+}
+
+/** Waits for a slow reader, so that what is not yet read does not pile up. */
+export async function print(chunk: string | Uint8Array): Promise<void> {
+  if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
+}
+
+/** Aborts on the first Ctrl-C or SIGTERM, so that a command can tidy up. A second one ends the process. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => controller.abort(new Error("Interrupted.")));
+  return controller.signal;
+}
+
+/** Draws on a terminal, and nowhere else. */
+export class ProgressBar {
+  private drawnAt = Number.NEGATIVE_INFINITY;
+
+  constructor(private readonly stream: Pick<NodeJS.WriteStream, "isTTY" | "write">) {}
+
+  show(completed: number, total: number): void {
+    if (!this.stream.isTTY || (completed < total && performance.now() - this.drawnAt < REDRAW_MS)) return;
+    this.drawnAt = performance.now();
+    const bar = "#".repeat(Math.floor((BAR_WIDTH * completed) / total)).padEnd(BAR_WIDTH, ".");
+    this.stream.write(`\r[${bar}] ${completed.toLocaleString("en")} of ${total.toLocaleString("en")} bytes`);
+  }
+
+  end(): void {
+    if (this.drawnAt >= 0) this.stream.write("\n");
+  }
+}

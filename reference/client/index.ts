@@ -1,0 +1,10 @@
+export type { Range } from "../../spec/judges/piece.ts";
+export type { Handle } from "../../spec/schemas/calls.ts";
+export type { LedgerEvent } from "../../spec/schemas/ledger.ts";
+export { portableCodec, type StreamingCodec } from "./codec.ts";
+export { type DownloadOptions, download } from "./download.ts";
+export { ClientError, type ClientErrorCode } from "./errors.ts";
+export { checkHandle } from "./handle.ts";
+export { type EventsOptions, events } from "./ledger.ts";
+export { type KeptPiece, type PieceStore, Pieces, type PiecesOptions } from "./pieces.ts";
+export { type Connection, fetchTransport, type Transport } from "./transport.ts";

@@ -1,0 +1,28 @@
+import http from "node:http";
+import https from "node:https";
+import type { Transport } from "../transport.ts";
+
+/** Far above any lawful answer, a page of the ledger included. */
+const MAX_ANSWER_BYTES = 2 ** 20;
+
+const pooled = { keepAlive: true, maxFreeSockets: Number.POSITIVE_INFINITY };
+const agents = { http: new http.Agent(pooled), https: new https.Agent(pooled) };
+
+/** Several times as quick as `fetch`. A connection for each call, since behind a pipelined one the others would wait. */
+export const nodeTransport: Transport = (url, { body, ...options }) =>
+  new Promise((resolve, reject) => {
+    const request = url.startsWith("https:")
+      ? https.request(url, { ...options, agent: agents.https })
+      : http.request(url, { ...options, agent: agents.http });
+    request.on("error", reject).on("response", (response) => {
+      const chunks: Buffer[] = [];
+      let length = 0;
+      response.on("error", reject).on("data", (chunk: Buffer) => {
+        chunks.push(chunk);
+        length += chunk.length;
+        if (length > MAX_ANSWER_BYTES) request.destroy(new Error(`an answer ran past ${MAX_ANSWER_BYTES} bytes`));
+      });
+      response.on("end", () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
+    });
+    request.end(body);
+  });

@@ -1,0 +1,103 @@
+import type { Fields } from "../../spec/judges/finding.ts";
+import { judgePiece, type Range } from "../../spec/judges/piece.ts";
+import { MAX_RANGE_BYTES } from "../../spec/limits.ts";
+import type { Handle } from "../../spec/schemas/calls.ts";
+import { portableCodec, type StreamingCodec } from "./codec.ts";
+import { ClientError } from "./errors.ts";
+
+export interface KeptPiece {
+  bytes: Uint8Array;
+  /** A SHA-256 that ties these bytes to their place in their artifact. */
+  seal: string;
+}
+
+/** Pieces by their number. It is not trusted: whatever it returns is checked again. A `Map` is one. */
+export interface PieceStore {
+  get(index: number): KeptPiece | undefined | Promise<KeptPiece | undefined>;
+  set(index: number, piece: KeptPiece): unknown;
+  clear(): unknown;
+}
+
+export interface PiecesOptions {
+  /** The part of the artifact that is wanted, if not all. It is cut short at the artifact's end. */
+  range?: Range;
+  codec?: StreamingCodec;
+}
+
+const encoder = new TextEncoder();
+
+/** What is known of one artifact. It has no state but the store's, so it resumes from any store, in any process. */
+export class Pieces {
+  readonly span: Range;
+  readonly codec: StreamingCodec;
+
+  constructor(
+    readonly handle: Handle,
+    readonly store: PieceStore,
+    { range = { offset: 0, length: handle.byte_length }, codec = portableCodec }: PiecesOptions = {},
+  ) {
+    const { offset, length } = range;
+    if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0) || offset > handle.byte_length) {
+      throw new RangeError(`Offset ${offset} with length ${length} is no range of ${handle.byte_length} bytes.`);
+    }
+    this.span = { offset, length: Math.min(length, handle.byte_length - offset) };
+    this.codec = codec;
+  }
+
+  /** Every piece's range, in order. */
+  *ranges(): Generator<Range> {
+    const end = this.span.offset + this.span.length;
+    for (let { offset } = this.span; offset < end; offset += MAX_RANGE_BYTES) yield this.rangeAt(offset);
+  }
+
+  /** The ranges still to ask for: those never kept, and those damaged since. */
+  async *missing(): AsyncGenerator<Range> {
+    for (const range of this.ranges()) if (!(await this.kept(range))) yield range;
+  }
+
+  /** Checks the result of reading one of `ranges()`, and keeps it. Returns false for a repeat; throws for a bad one. */
+  async accept(range: Range, result: Fields): Promise<boolean> {
+    const { bytes, findings } = judgePiece(result, range, this.handle, this.codec);
+    for (const { message, expected, actual } of findings) {
+      throw new ClientError("bad_answer", `at offset ${range.offset}, ${message}: ${actual}, not ${expected}`);
+    }
+    if (await this.kept(range)) return false;
+    await this.store.set(this.indexOf(range), { bytes, seal: this.seal(range, String(result.range_sha256)) });
+    return true;
+  }
+
+  /** Whether the pieces make up the artifact. A part of one has no recorded hash, so only its pieces are checked. */
+  async verify(): Promise<boolean> {
+    const sha256 = await this.codec.sha256OfAll(this.bytes());
+    return this.span.length < this.handle.byte_length || sha256 === this.handle.artifact_sha256;
+  }
+
+  /** The pieces in order, each checked again. */
+  async *bytes(): AsyncGenerator<Uint8Array> {
+    for (const range of this.ranges()) {
+      const bytes = await this.kept(range);
+      if (!bytes) throw new Error(`The kept piece at offset ${range.offset} is missing or damaged. Fetch again.`);
+      yield bytes;
+    }
+  }
+
+  async kept(range: Range): Promise<Uint8Array | undefined> {
+    const piece = await this.store.get(this.indexOf(range));
+    if (piece?.bytes.length !== range.length) return undefined;
+    return piece.seal === this.seal(range, this.codec.sha256(piece.bytes)) ? piece.bytes : undefined;
+  }
+
+  seal({ offset }: Range, rangeSha256: string): string {
+    return this.codec.sha256(encoder.encode(`${this.handle.artifact_sha256} ${offset} ${rangeSha256}`));
+  }
+
+  private rangeAt(offset: number): Range {
+    return { offset, length: Math.min(MAX_RANGE_BYTES, this.span.offset + this.span.length - offset) };
+  }
+
+  private indexOf({ offset, length }: Range): number {
+    const index = (offset - this.span.offset) / MAX_RANGE_BYTES;
+    if (Number.isInteger(index) && index >= 0 && length > 0 && length === this.rangeAt(offset).length) return index;
+    throw new RangeError(`Offset ${offset} with length ${length} is not one of the pieces.`);
+  }
+}

@@ -1,0 +1,89 @@
+import { INLINE_LIMIT_BYTES } from "../spec/limits.ts";
+import { Id } from "../spec/schemas/values.ts";
+import type { Artifact, Chunks } from "./core/artifacts.ts";
+import { ReferenceServer } from "./server/server.ts";
+
+export { type Artifact, MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
+
+const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
+const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
+
+export interface InWorkspace {
+  /** A UUID. Without one, all share one workspace: the one that `rangecheck-ref` uses. */
+  workspace?: string;
+}
+
+export interface RetainOptions extends InWorkspace {
+  mediaType?: string;
+}
+
+export interface OfferOptions extends RetainOptions {
+  /** 16,384 by default. Take off what your own envelope needs. */
+  inlineLimit?: number;
+}
+
+/** Large outputs in one state directory, and their server. Several processes may have the directory open. */
+export class Outputs {
+  private readonly server: ReferenceServer;
+
+  constructor(stateDirectory: string) {
+    this.server = new ReferenceServer(stateDirectory);
+  }
+
+  /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */
+  async offer<Output extends string | Uint8Array>(
+    output: Output,
+    options: OfferOptions = {},
+  ): Promise<Output | Artifact> {
+    const { inlineLimit = INLINE_LIMIT_BYTES } = options;
+    const fits = output.length <= inlineLimit && sizeInJson(output) <= inlineLimit;
+    return fits ? output : this.retain(output, options);
+  }
+
+  /** Retains an output of any size up to 1 GiB, which may be a stream, and returns its handle once it is on disk. */
+  async retain(output: string | Uint8Array | Chunks, options: RetainOptions = {}): Promise<Artifact> {
+    const { mediaType = typeof output === "string" ? "text/plain" : "application/octet-stream" } = options;
+    if (!MEDIA_TYPE.test(mediaType)) throw new TypeError("A media type is like text/csv: lower case, no parameters.");
+    const bytes = typeof output === "string" ? Buffer.from(output) : output;
+    const chunks = bytes instanceof Uint8Array ? [bytes] : bytes;
+    return this.server.services.artifacts.retain(workspaceOf(options), chunks, mediaType);
+  }
+
+  /** Lets a principal, a UUID of your choice, read the workspace. The token cannot be had again: only its hash is kept. */
+  async grant(principal: string, options: InWorkspace = {}): Promise<string> {
+    return this.server.services.access.grant(workspaceOf(options), checkId("principal", principal));
+  }
+
+  /** Refuses all of the principal's tokens from now on. A principal that was never granted is an error. */
+  async withdraw(principal: string, options: InWorkspace = {}): Promise<void> {
+    const grant = [workspaceOf(options), checkId("principal", principal)] as const;
+    if (!this.server.database.get("SELECT 1 FROM tokens WHERE workspace = ? AND principal = ?", ...grant)) {
+      throw new Error(`${principal} was never granted access.`);
+    }
+    await this.server.services.access.withdraw(...grant);
+  }
+
+  /** Serves HTTP, WebSocket and MCP on loopback, and returns the URL. Port 0 takes a free one. */
+  serve(port = 0): Promise<string> {
+    return this.server.start(port);
+  }
+
+  close(): void {
+    this.server.stop();
+  }
+}
+
+function sizeInJson(output: string | Uint8Array): number {
+  return Buffer.byteLength(
+    JSON.stringify(typeof output === "string" ? output : Buffer.from(output).toString("base64")),
+  );
+}
+
+function workspaceOf({ workspace = DEFAULT_WORKSPACE }: InWorkspace): string {
+  return checkId("workspace", workspace);
+}
+
+function checkId(name: string, id: string): string {
+  if (!Id.safeParse(id).success) throw new TypeError(`A ${name} is a lower-case UUID, not ${JSON.stringify(id)}.`);
+  return id;
+}
