@@ -22,6 +22,8 @@ const KEPT_FOR_MS = 7 * 24 * 3_600_000;
 const LENGTH_AT = 32;
 const BYTES_AT = 34;
 const SLOT_BYTES = BYTES_AT + MAX_RANGE_BYTES;
+// Every store can use it, since none yields while it does.
+const slot = Buffer.alloc(SLOT_BYTES);
 
 /**
  * One file with a slot for each piece. A piece is with the system before `set` returns, so it outlives SIGKILL. Nothing
@@ -40,20 +42,18 @@ export class FileStore implements PieceStore {
   }
 
   get(index: number): KeptPiece | undefined {
-    const slot = Buffer.allocUnsafe(SLOT_BYTES);
     const end = readSync(this.descriptor, slot, 0, SLOT_BYTES, index * SLOT_BYTES);
     if (end < BYTES_AT) return undefined;
-    const bytes = slot.subarray(BYTES_AT, Math.min(end, BYTES_AT + slot.readUInt16BE(LENGTH_AT)));
+    const bytes = Buffer.from(slot.subarray(BYTES_AT, Math.min(end, BYTES_AT + slot.readUInt16BE(LENGTH_AT))));
     return { seal: slot.toString("hex", 0, LENGTH_AT), bytes };
   }
 
   set(index: number, { seal, bytes }: KeptPiece): void {
-    const slot = Buffer.allocUnsafe(BYTES_AT + bytes.length);
     slot.write(seal, "hex");
     slot.writeUInt16BE(bytes.length, LENGTH_AT);
     slot.set(bytes, BYTES_AT);
-    for (let done = 0; done < slot.length; ) {
-      done += writeSync(this.descriptor, slot, done, slot.length - done, index * SLOT_BYTES + done);
+    for (let done = 0, end = BYTES_AT + bytes.length; done < end; ) {
+      done += writeSync(this.descriptor, slot, done, end - done, index * SLOT_BYTES + done);
     }
   }
 

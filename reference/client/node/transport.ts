@@ -9,11 +9,13 @@ const pooled = { keepAlive: true, maxFreeSockets: Number.POSITIVE_INFINITY };
 const agents = { http: new http.Agent(pooled), https: new https.Agent(pooled) };
 
 /** Several times as quick as `fetch`. A connection for each call, since behind a pipelined one the others would wait. */
-export const nodeTransport: Transport = (url, { body, ...options }) =>
+export const nodeTransport: Transport = (url, { body, signal, ...options }) =>
   new Promise((resolve, reject) => {
     const request = url.startsWith("https:")
       ? https.request(url, { ...options, agent: agents.https })
       : http.request(url, { ...options, agent: agents.http });
+    // Cheaper than the `signal` option, and each call has a signal of its own.
+    signal?.addEventListener("abort", () => request.destroy(signal.reason));
     request.on("error", reject).on("response", (response) => {
       const chunks: Buffer[] = [];
       let length = 0;
@@ -22,7 +24,9 @@ export const nodeTransport: Transport = (url, { body, ...options }) =>
         length += chunk.length;
         if (length > MAX_ANSWER_BYTES) request.destroy(new Error(`an answer ran past ${MAX_ANSWER_BYTES} bytes`));
       });
-      response.on("end", () => resolve({ status: response.statusCode ?? 0, text: Buffer.concat(chunks).toString() }));
+      // Emptied at once: a call that waited is collected late, and would keep its chunks until then.
+      const text = (): string => Buffer.concat(chunks.splice(0)).toString();
+      response.on("end", () => resolve({ status: response.statusCode ?? 0, text: text() }));
     });
     request.end(body);
   });
