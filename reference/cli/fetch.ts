@@ -4,7 +4,7 @@ import { checkHandle, download, FileStore, type Handle, nodeCodec, Pieces, save 
 import { refuseExisting } from "../client/node/save.ts";
 import { type ConnectionOptions, connect } from "./connection.ts";
 import { parseFields, readSmall } from "./input.ts";
-import { interruption, ProgressBar, print, say } from "./terminal.ts";
+import { interruptible, ProgressBar, print, say } from "./terminal.ts";
 
 interface FetchOptions extends ConnectionOptions {
   output?: string;
@@ -29,22 +29,17 @@ export async function fetchArtifact(source: string | undefined, options: FetchOp
   const store = new FileStore(join(options.state, "pieces"), key);
   const pieces = new Pieces(handle, store, { range: { offset, length }, codec: nodeCodec });
   const bar = new ProgressBar(process.stderr);
-  const signal = interruption();
-  await download(pieces, {
+  const settings = {
     ...connection,
     inFlight: options.inFlight,
     patienceMs: options.patience && options.patience * 1000,
-    onProgress: (completed, total) => bar.show(completed, total),
-    signal,
-  }).finally(() => bar.end());
-
-  if (output !== "-") await save(pieces.bytes(), output);
-  else {
-    for await (const bytes of pieces.bytes()) {
-      signal.throwIfAborted();
-      await print(bytes);
-    }
-  }
+    onProgress: bar.show.bind(bar),
+  };
+  await interruptible(async (signal) => {
+    await download(pieces, { ...settings, signal }).finally(() => bar.end());
+    if (output !== "-") await save(pieces.bytes(), output);
+  });
+  if (output === "-") for await (const bytes of pieces.bytes()) await print(bytes);
   // No hash can clear a range's pieces of suspicion, so they serve only to resume it.
   if (!whole) store.clear();
   if (output !== "-" && process.stderr.isTTY) say(`Saved ${output}.`);

@@ -4,7 +4,7 @@ import { addAbortSignal } from "node:stream";
 import { MAX_ARTIFACT_BYTES, Outputs } from "../index.ts";
 import { announce } from "./connection.ts";
 import { openInput } from "./input.ts";
-import { interruption, print, say } from "./terminal.ts";
+import { interruptible, print, say } from "./terminal.ts";
 
 /** The principal of the user who owns the state directory. */
 const OWNER = "00000000-0000-4000-8000-000000000001";
@@ -13,10 +13,12 @@ interface StateOptions {
   state: string;
 }
 
-async function using<Value>({ state }: StateOptions, work: (outputs: Outputs) => Promise<Value>): Promise<Value> {
+type Work<Value> = (outputs: Outputs, interrupted: AbortSignal) => Promise<Value>;
+
+async function using<Value>({ state }: StateOptions, work: Work<Value>): Promise<Value> {
   const outputs = new Outputs(state);
   try {
-    return await work(outputs);
+    return await interruptible((signal) => work(outputs, signal));
   } finally {
     outputs.close();
   }
@@ -25,10 +27,10 @@ async function using<Value>({ state }: StateOptions, work: (outputs: Outputs) =>
 export async function put(file: string, options: StateOptions & { mediaType: string }): Promise<void> {
   if (file !== "-") checkSource(file);
   // Opened only once it is read, so that an error in opening it has a listener.
-  async function* chunks(): AsyncIterable<Uint8Array> {
-    yield* addAbortSignal(interruption(), openInput(file));
+  async function* chunks(signal: AbortSignal): AsyncIterable<Uint8Array> {
+    yield* addAbortSignal(signal, openInput(file));
   }
-  const handle = await using(options, (outputs) => outputs.retain(chunks(), options));
+  const handle = await using(options, (outputs, signal) => outputs.retain(chunks(signal), options));
   await print(`${JSON.stringify(handle)}\n`);
 }
 
@@ -40,8 +42,8 @@ function checkSource(file: string): void {
 }
 
 export async function serve(options: StateOptions & { port: number }): Promise<void> {
-  const interrupted = once(interruption(), "abort");
-  await using(options, async (outputs) => {
+  await using(options, async (outputs, signal) => {
+    const interrupted = once(signal, "abort");
     const url = await outputs.serve(options.port);
     const retract = announce(options.state, { url, token: await outputs.grant(OWNER) });
     say(`Serving ${options.state}. Ctrl-C stops.`);

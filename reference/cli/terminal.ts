@@ -21,11 +21,12 @@ export async function print(chunk: string | Uint8Array): Promise<void> {
   if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
 }
 
-/** Aborts on the first Ctrl-C or SIGTERM, so that a command can tidy up. A second one ends the process. */
-export function interruption(): AbortSignal {
+/** While `work` runs, the first Ctrl-C or SIGTERM aborts its signal and does not end the process, so it can tidy up. */
+export async function interruptible<Value>(work: (signal: AbortSignal) => Promise<Value>): Promise<Value> {
   const controller = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => controller.abort(new Error("Interrupted.")));
-  return controller.signal;
+  const abort = (): void => controller.abort(new Error("Interrupted."));
+  process.once("SIGINT", abort).once("SIGTERM", abort);
+  return work(controller.signal).finally(() => process.off("SIGINT", abort).off("SIGTERM", abort));
 }
 
 /** Draws on a terminal, and nowhere else. */

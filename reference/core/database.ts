@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { closeSync, mkdirSync, openSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { Refusal } from "./refusal.ts";
@@ -28,8 +28,8 @@ export class Database {
     this.directory = resolve(directory);
     mkdirSync(join(this.directory, "artifacts"), { recursive: true, mode: 0o700 });
     const path = join(this.directory, "state.sqlite");
-    // SQLite gives its side files the mode of this one.
-    closeSync(openSync(path, "a", 0o600));
+    // SQLite gives its side files the mode of this one. Closing one that is in use would drop this process's locks on it.
+    if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     this.connection = new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
     this.connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     this.transaction(() => this.prepareTables());

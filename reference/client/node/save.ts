@@ -1,6 +1,6 @@
-import { randomUUID } from "node:crypto";
-import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { hash, randomUUID } from "node:crypto";
+import { closeSync, fsyncSync, lstatSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 
 export function refuseExisting(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })) throw new Error(`${path} exists already, and was left as it is.`);
@@ -8,7 +8,12 @@ export function refuseExisting(path: string): void {
 
 /** Creates the file whole or not at all. */
 export async function save(chunks: AsyncIterable<Uint8Array>, path: string): Promise<void> {
-  const partial = join(dirname(path), `.rangecheck-${randomUUID()}.partial`);
+  const directory = dirname(path);
+  const prefix = `.rangecheck-${hash("sha256", basename(path)).slice(0, 16)}-`;
+  // What an earlier attempt left when it was killed.
+  for (const name of readdirSync(directory))
+    if (name.startsWith(prefix)) rmSync(join(directory, name), { force: true });
+  const partial = join(directory, `${prefix}${randomUUID()}.partial`);
   const descriptor = openSync(partial, "wx");
   try {
     for await (const chunk of chunks) writeFileSync(descriptor, chunk);
