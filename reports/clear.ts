@@ -1,9 +1,7 @@
 import { access, constants, mkdir, readFile, rm, rmdir, unlink } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { REQUIREMENTS } from "../spec/requirements.ts";
-import { replayFileName } from "../spec/schemas/evidence.ts";
-import { FILES } from "./folder.ts";
+import { RUN_FILE_NAMES } from "./folder.ts";
 import { messageOf, UsageError } from "./usage-error.ts";
 
 export const COVERAGE_LISTING = "coverage/rangecheck-files.json";
@@ -35,8 +33,7 @@ export async function clearResults(directory: string): Promise<void> {
   try {
     await mkdir(directory, { recursive: true });
     await access(directory, constants.W_OK);
-    const names = [...Object.values(FILES), ...REQUIREMENTS.map(({ id }) => replayFileName(id))];
-    await Promise.all(names.map((name) => rm(join(directory, name), { force: true })));
+    await Promise.all(RUN_FILE_NAMES.map((name) => rm(join(directory, name), { force: true })));
     await rmdir(join(directory, "replays")).catch(() => {});
   } catch (error) {
     throw new UsageError(`Cannot write reports to ${directory}: ${messageOf(error)}`);

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { Trace, type Traces } from "../spec/schemas/evidence.ts";
+import { REQUIREMENTS } from "../spec/requirements.ts";
+import { replayFileName, Trace, type Traces } from "../spec/schemas/evidence.ts";
 import { Observations, type Report } from "../spec/schemas/report.ts";
 import { Hash } from "../spec/schemas/values.ts";
 
@@ -13,6 +14,9 @@ export const FILES = {
   report: "report.json",
   manifest: "manifest.json",
 } as const;
+
+/** Every name that `writeReports` may write. */
+export const RUN_FILE_NAMES: string[] = [...Object.values(FILES), ...REQUIREMENTS.map(({ id }) => replayFileName(id))];
 
 /** What ties evidence to one run. */
 export const Binding = Observations.pick({ suite: true, target: true, seed: true, started_at: true });
@@ -27,6 +31,9 @@ export type Evidence = z.infer<typeof Evidence>;
 
 export const Manifest = z.object({ schema_version: z.literal(1), sha256: z.record(z.string(), Hash) });
 export type Manifest = z.infer<typeof Manifest>;
+
+/** The SHA-256 of the two files from which the others follow. The page states both, so neither changes unnoticed. */
+export type Digests = Record<"report" | "evidence", string>;
 
 export const evidenceOf = (report: Report, { scenario, failures }: Traces): Evidence => ({
   schema_version: 1,

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { type ReplayFile, replayFileName, type Traces } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
 import { clearCoverage, clearResults } from "./clear.ts";
-import { Evidence, evidenceOf, FILES, type Manifest, sha256 } from "./folder.ts";
+import { type Digests, Evidence, evidenceOf, FILES, type Manifest, sha256 } from "./folder.ts";
 import { renderPage } from "./html/page.ts";
 import { renderJUnit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
@@ -14,11 +14,11 @@ export { clearReports } from "./clear.ts";
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** The files that follow from a report and its evidence, by name. `verify` makes them again, and compares. */
-export function derivedFiles(report: Report, evidence: Evidence): Map<string, string> {
+export function derivedFiles(report: Report, evidence: Evidence, digests: Digests): Map<string, string> {
   const files = new Map<string, string>([
     [FILES.junit, renderJUnit(report)],
     [FILES.summary, renderMarkdown(report)],
-    [FILES.page, renderPage(report, evidence.scenario)],
+    [FILES.page, renderPage(report, evidence, digests)],
   ]);
   for (const { id } of report.requirements) {
     const example = exampleOf(report, id);
@@ -33,8 +33,9 @@ export function derivedFiles(report: Report, evidence: Evidence): Map<string, st
 /** Replaces an earlier run's files in the folder with this run's, and touches nothing else. */
 export async function writeReports(directory: string, report: Report, traces: Traces): Promise<void> {
   const [reportText, evidenceText] = [json(report), json(evidenceOf(report, traces))];
+  const digests = { report: sha256(reportText), evidence: sha256(evidenceText) };
   // Rendered from the stored form, which is all that `verify` will have.
-  const files = derivedFiles(Report.parse(JSON.parse(reportText)), Evidence.parse(JSON.parse(evidenceText)));
+  const files = derivedFiles(Report.parse(JSON.parse(reportText)), Evidence.parse(JSON.parse(evidenceText)), digests);
   files.set(FILES.evidence, evidenceText).set(FILES.report, reportText);
   const hashes = Object.fromEntries([...files].map(([name, text]) => [name, sha256(text)]));
   files.set(FILES.manifest, json({ schema_version: 1, sha256: hashes } satisfies Manifest));

@@ -1,0 +1,60 @@
+import { isRequirementId, requirement as specified } from "../../spec/requirements.ts";
+import type { Trace, Traces } from "../../spec/schemas/evidence.ts";
+import type { Counterexample, Report, RequirementResult } from "../../spec/schemas/report.ts";
+import { origin } from "../failure-text.ts";
+import { type Content, type Markup, markup } from "../markup.ts";
+import { exampleOf, outline } from "../outline.ts";
+import { counted } from "../text.ts";
+import { timeline } from "./ledger.ts";
+import { badge, note, sentence, statusBadge, toneOf } from "./parts.ts";
+
+const FAILURES_SHOWN_OPEN = 3;
+
+const part = (title: string, content: Content): Markup => markup`<h4>${title}</h4>${content}`;
+
+function account(example: Counterexample, trace: Trace | undefined): Markup {
+  const { requirement, expected, actual, steps, exchanges, log, replay } = example;
+  const ofLedger = isRequirementId(requirement) && specified(requirement).profile === "ledger";
+  const ledgers = ofLedger ? (trace?.ledgers ?? []).filter(({ rest }) => rest.length > 0) : [];
+  const shown = exchanges.map(
+    ({ request, response }) => markup`<pre class="request">${request}</pre><pre class="response">${response}</pre>`,
+  );
+  return markup`
+<div class="versus"><div class="good">${part("Expected", markup`<pre>${expected}</pre>`)}</div><div class="bad">${part("Actual", markup`<pre>${actual}</pre>`)}</div></div>
+${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step) => markup`<li>${step}</li>`)}</ol>`)}
+${shown.length > 0 && part("Exchanges", markup`<div class="exchanges">${shown}</div>`)}
+${log ? part("End of the target's log", markup`<pre class="block">${log}</pre>`) : ""}
+${ledgers.length > 0 && markup`<details><summary>The ledger of this case</summary>${ledgers.map(timeline)}</details>`}
+${part("Replay", markup`<pre class="block command">${replay}</pre>`)}
+${note(`Found by ${origin(example)}.`)}`;
+}
+
+function card(requirement: RequirementResult, report: Report, traces: Traces, open: boolean): Markup {
+  const { id, level, status, text, reason } = requirement;
+  const example = exampleOf(report, id);
+  return markup`<details class="card failure ${toneOf(requirement)}" id="failure-${id}"${open && markup` open`}>
+<summary>${statusBadge(requirement)} <code class="id">${id}</code> <span class="level">${level}</span>
+<span class="message">${status === "waived" ? reason : example?.message}</span></summary>
+<blockquote>${sentence(text)}</blockquote>
+${example && account(example, traces.failures[id])}</details>`;
+}
+
+function untestedCard([reason, musts]: [string, RequirementResult[]]): Markup {
+  const links = musts.map(({ id }) => markup`<a href="#${id}"><code>${id}</code></a> `);
+  return markup`<div class="card failure warn">${badge("warn", `${counted(musts.length, "must")} untested`)}
+<p class="message">${reason}</p><p class="links">${links}</p></div>`;
+}
+
+/** All that stands between the target and a clean pass, or nothing. */
+export function failuresSection(report: Report, traces: Traces): Markup | undefined {
+  const { failedMusts, failedShoulds, untested, waived } = outline(report);
+  const groups: [string, Markup[]][] = [
+    ["Problems", report.problems.map((problem) => markup`<p class="card failure bad">${problem}</p>`)],
+    ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index < FAILURES_SHOWN_OPEN))],
+    ["Untested musts", [...untested].map(untestedCard)],
+    ["Failed shoulds, which do not gate", failedShoulds.map((it) => card(it.requirement, report, traces, false))],
+    ["Waived by the baseline", waived.map((it) => card(it, report, traces, false))],
+  ];
+  const filled = groups.filter(([, cards]) => cards.length > 0);
+  return filled.length > 0 ? markup`${filled.map(([title, cards]) => markup`<h3>${title}</h3>${cards}`)}` : undefined;
+}

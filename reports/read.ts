@@ -1,0 +1,40 @@
+import { readFile, stat } from "node:fs/promises";
+import { join } from "node:path";
+import type { z } from "zod";
+import { fieldsOf, show } from "../spec/judges/finding.ts";
+import { messageOf } from "./usage-error.ts";
+
+const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+/** Something in a run's folder is missing, or is not as the run wrote it. */
+export class Unsound extends Error {}
+
+export async function readRunFile(directory: string, name: string): Promise<Buffer> {
+  const path = join(directory, name);
+  try {
+    const file = await stat(path);
+    if (!file.isFile()) throw new Error("it is not a regular file");
+    if (file.size > MAX_FILE_BYTES) throw new Error("it is larger than 256 MiB");
+    return await readFile(path);
+  } catch (error) {
+    const missing = fieldsOf(error).code === "ENOENT";
+    throw new Unsound(missing ? `${name} is missing.` : `${name} cannot be read: ${messageOf(error)}.`);
+  }
+}
+
+/** Reads one of a run's JSON files, all of which are at version 1. */
+export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T>): T {
+  let value: unknown;
+  try {
+    value = JSON.parse(bytes.toString());
+  } catch (error) {
+    throw new Unsound(`${name} is not JSON: ${messageOf(error)}.`);
+  }
+  const version = fieldsOf(value).schema_version;
+  if (version !== 1)
+    throw new Unsound(`${name} has schema_version ${show(version)}, and this rangecheck reads only 1.`);
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new Unsound(`${name} is malformed at ${issue?.path.join(".")}: ${issue?.message}.`);
+}

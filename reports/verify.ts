@@ -1,0 +1,131 @@
+import { type Fields, type Finding, sameJson, show } from "../spec/judges/finding.ts";
+import { type Judgement, judgeScenario } from "../spec/judges/scenario.ts";
+import { conclude } from "../spec/judges/verdict.ts";
+import { SPEC_SHA256 } from "../spec/requirements.ts";
+import { SCENARIO } from "../spec/schemas/evidence.ts";
+import { Report } from "../spec/schemas/report.ts";
+import { Binding, Evidence, FILES, Manifest, RUN_FILE_NAMES, sha256 } from "./folder.ts";
+import { SUITE_VERSION } from "./installation.ts";
+import { parseRunFile, readRunFile, Unsound } from "./read.ts";
+import { plain } from "./text.ts";
+import { UsageError } from "./usage-error.ts";
+import { derivedFiles } from "./write.ts";
+
+export interface VerifiedRun {
+  report: Report;
+  evidence: Evidence;
+  /** How many files matched the manifest. */
+  files: number;
+  scenario?: Judgement;
+}
+
+const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
+
+/** The first of the keys at which two records differ, with both values. */
+export function firstDifference(
+  a: Fields,
+  b: Fields,
+  keys: string[],
+): { key: string; a: string; b: string } | undefined {
+  const key = keys.find((name) => !sameJson(asStored(a[name]), asStored(b[name])));
+  return key === undefined ? undefined : { key, a: show(a[key]), b: show(b[key]) };
+}
+
+async function readListedFiles(directory: string): Promise<Map<string, Buffer>> {
+  const manifest = parseRunFile(FILES.manifest, await readRunFile(directory, FILES.manifest), Manifest);
+  const files = new Map<string, Buffer>();
+  for (const [name, hash] of Object.entries(manifest.sha256)) {
+    if (!RUN_FILE_NAMES.includes(name)) {
+      throw new Unsound(`${FILES.manifest} lists ${show(name)}, which this version of rangecheck never writes.`);
+    }
+    const bytes = await readRunFile(directory, name);
+    if (sha256(bytes) !== hash) throw new Unsound(`${name} was altered: its SHA-256 is not the one in the manifest.`);
+    files.set(name, bytes);
+  }
+  return files;
+}
+
+function checkBinding(report: Report, evidence: Evidence): void {
+  const difference = firstDifference(report, evidence, Object.keys(Binding.shape));
+  if (difference) {
+    const { key, a, b } = difference;
+    throw new Unsound(`The evidence is not of this report's run: ${key} is ${b} there, and ${a} in ${FILES.report}.`);
+  }
+  const { version, spec_sha256 } = report.suite;
+  if (version !== SUITE_VERSION || spec_sha256 !== SPEC_SHA256) {
+    throw new Unsound(
+      `The run was judged by rangecheck ${version} with spec ${spec_sha256.slice(0, 12)}, and this is ${SUITE_VERSION} with spec ${SPEC_SHA256.slice(0, 12)}. Use the version that wrote it.`,
+    );
+  }
+}
+
+function checkConclusion(report: Report): void {
+  const due = conclude(report);
+  const compare = (subject: string, stated: Fields, computed: Fields, keys: string[]): void => {
+    const difference = firstDifference(stated, computed, keys);
+    if (!difference) return;
+    const { key, a, b } = difference;
+    throw new Unsound(`${FILES.report} gives ${a} as the ${key} of ${subject}, but what the run recorded gives ${b}.`);
+  };
+  for (const requirement of due.requirements) {
+    const stated = report.requirements.find(({ id }) => id === requirement.id);
+    if (!stated) throw new Unsound(`${FILES.report} leaves out the requirement ${requirement.id}.`);
+    compare(requirement.id, stated, requirement, Object.keys(requirement));
+  }
+  compare("the run", report, due, ["verdict", "problems", "cases", "requirements"]);
+}
+
+/** A fault in the evidence is in order if the report owns up to it, under whichever of the related requirements. */
+function checkOwnedUp(report: Report, findings: Finding[], related: RegExp): void {
+  if (report.failures.some(({ requirement }) => related.test(requirement))) return;
+  const denied = findings.find(({ requirement }) =>
+    report.requirements.some(({ id, status }) => id === requirement && status === "pass"),
+  );
+  if (!denied) return;
+  const { requirement, message, expected, actual } = denied;
+  throw new Unsound(
+    `The report passes ${requirement}, but in the fixed scenario's evidence ${message}: expected ${expected}, found ${actual}.`,
+  );
+}
+
+function checkScenario(report: Report, { scenario }: Evidence): Judgement | undefined {
+  if (!scenario) {
+    const ran = report.checks.some(({ id, state }) => id === SCENARIO.check && state === "verified");
+    // A failure may have cut it short, and be reported from another check.
+    if (ran && report.failures.length === 0) throw new Unsound("The fixed scenario ran, but its evidence is missing.");
+    return undefined;
+  }
+  const judgement = judgeScenario(scenario);
+  checkOwnedUp(report, judgement.byteFindings, /^(read|wire|integrity)\./);
+  checkOwnedUp(report, judgement.ledgerFindings, /^(stream|ledger|page)\./);
+  return judgement;
+}
+
+/** Rechecks a run's folder with nothing but its files. Throws `Unsound` with the first cause that it finds. */
+export async function verifyRun(directory: string): Promise<VerifiedRun> {
+  const files = await readListedFiles(directory);
+  const listed = (name: string): Buffer => {
+    const bytes = files.get(name);
+    if (!bytes) throw new Unsound(`${name} is missing from ${FILES.manifest}.`);
+    return bytes;
+  };
+  const report = parseRunFile(FILES.report, listed(FILES.report), Report);
+  const evidence = parseRunFile(FILES.evidence, listed(FILES.evidence), Evidence);
+  checkBinding(report, evidence);
+  checkConclusion(report);
+  const scenario = checkScenario(report, evidence);
+
+  const digests = { report: sha256(listed(FILES.report)), evidence: sha256(listed(FILES.evidence)) };
+  for (const [name, text] of derivedFiles(report, evidence, digests)) {
+    if (!listed(name).equals(Buffer.from(text))) {
+      throw new Unsound(`${name} does not follow from ${FILES.report} and ${FILES.evidence}: one of them was altered.`);
+    }
+  }
+  return { report, evidence, files: files.size, scenario };
+}
+
+/** For commands that build on a run, to which an unsound folder is wrong input. */
+export const requireSoundRun = (directory: string): Promise<VerifiedRun> =>
+  verifyRun(directory).catch((error: unknown) => {
+    throw error instanceof Unsound ? new UsageError(plain(`Cannot use ${directory}: ${error.message}`)) : error;
+  });

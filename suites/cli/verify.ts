@@ -1,0 +1,39 @@
+import { targetName } from "../../reports/outline.ts";
+import { Unsound } from "../../reports/read.ts";
+import { counted, number, oneLine, plain } from "../../reports/text.ts";
+import { type VerifiedRun, verifyRun } from "../../reports/verify.ts";
+
+function scenarioLines({ scenario, evidence }: VerifiedRun): string[] {
+  if (!scenario) return ["Scenario  not part of this evidence"];
+  const { deliveries, kept, artifact, sha256, byteFindings, ledgerFindings } = scenario;
+  const pieces = deliveries.filter(({ kind }) => kind === "piece").length;
+  const compared = (evidence.scenario?.ledgers ?? []).flatMap(({ stream }) => stream ?? []).length;
+  const [bytes, parity] = [byteFindings, ledgerFindings].map(
+    ([fault]) => fault && `the target's fault recurs: ${fault.message}`,
+  );
+  const rebuilt = `${counted(pieces, "piece")} in ${counted(kept, "range")} rebuild ${number(artifact?.byte_length ?? 0)} bytes with SHA-256 ${sha256}`;
+  const agreed = compared > 0 ? `REST and WebSocket agree on ${counted(compared, "event")}` : "no stream to compare";
+  return [`Scenario  ${bytes ?? rebuilt}`, `Ledger    ${parity ?? agreed}`];
+}
+
+/** `rangecheck verify DIR`. The exit code tells whether the folder is sound, whatever its verdict. */
+export async function verify(directory: string): Promise<number> {
+  try {
+    const run = await verifyRun(directory);
+    const { report } = run;
+    const lines = [
+      `Run       ${targetName(report)}, seed ${report.seed}, rangecheck ${report.suite.version}`,
+      `Files     ${run.files} match the manifest and each other`,
+      ...scenarioLines(run),
+      `Verdict   ${report.verdict} (${report.profiles.join(", ")}) follows from what the run recorded`,
+      "",
+      "verified: the folder is complete and consistent. It is not signed, so this does not show who made it.",
+    ];
+    console.log(plain(lines.map(oneLine).join("\n")));
+    return 0;
+  } catch (error) {
+    if (!(error instanceof Unsound)) throw error;
+    console.error(plain(oneLine(`not verified: ${directory}: ${error.message}`)));
+    return 1;
+  }
+}
