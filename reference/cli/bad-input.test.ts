@@ -27,6 +27,8 @@ test.for([
   [["fetch", HANDLE, "-o", "absent/out"], "no such file"],
   [["fetch", HANDLE, "--url", "localhost:1"], "not an http or https URL"],
   [["fetch", HANDLE, "--offset", "1.5"], "whole number"],
+  [["fetch", HANDLE, "-o", ""], "Give a path"],
+  [["put", "text", "--state", ""], "Give a path"],
   [["grant", "\u001b[2J"], "lower-case UUID"],
   [["withdraw", randomUUID()], "never granted"],
   [["target"], "RANGECHECK_STATE_DIR"],

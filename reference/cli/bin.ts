@@ -13,10 +13,15 @@ const wholeNumber =
     throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
 
+function path(text: string): string {
+  if (text === "") throw new InvalidArgumentError("Give a path.");
+  return text;
+}
+
 function command(name: string, description: string): Command {
   const usual = join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "rangecheck");
   const state = new Option("--state <dir>", "where everything is stored").env("RANGECHECK_STATE_DIR").default(usual);
-  return program.command(name).description(description).addOption(state);
+  return program.command(name).description(description).addOption(state.argParser(path));
 }
 
 function clientCommand(name: string, description: string): Command {
@@ -38,7 +43,7 @@ command("serve", "serve the retained outputs on loopback, over HTTP, WebSocket a
 
 clientCommand("fetch", "download an artifact, or a range of it; run it again to resume")
   .argument("[handle]", "a file with what `put` printed, that JSON itself, or - for standard input")
-  .addOption(new Option("-o, --output <file>", "a file to create, or - for standard output").env("RANGECHECK_OUTPUT"))
+  .addOption(new Option("-o, --output <file>", "a file to create, or - for standard output").env("RANGECHECK_OUTPUT").argParser(path))
   .option("--offset <n>", "the first byte", wholeNumber(0), 0)
   .option("--length <n>", "how many bytes (default: to the end)", wholeNumber(0))
   .option("--in-flight <n>", "reads at once", wholeNumber(1, 4_096), 1_024)

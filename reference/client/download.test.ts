@@ -1,5 +1,7 @@
 import { hash } from "node:crypto";
 import { writeFileSync } from "node:fs";
+import { http } from "msw";
+import { setupServer } from "msw/node";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HUNG_MS } from "../../spec/limits.ts";
 import { collect, served } from "../testing/served.ts";
@@ -148,4 +150,12 @@ test("an abort rejects with its reason, keeps the pieces and closes the lease", 
   await expect(run(undefined, options)).rejects.toBe("enough");
   expect(await collect(pieces.missing())).toHaveLength(3);
   expect(calls("close_read")).toHaveLength(1);
+});
+
+test("msw sees the default transport", async () => {
+  const { run, url } = await setUp();
+  const mock = setupServer(http.post(`${url}/*`, () => new Response(refusal("state_mismatch").text, { status: 409 })));
+  mock.listen();
+  onTestFinished(() => mock.close());
+  await expect(run(undefined, { transport: undefined })).rejects.toMatchObject({ code: "state_mismatch" });
 });

@@ -3,7 +3,7 @@ import { ClientError } from "./errors.ts";
 
 const FIRST_BACKOFF_MS = 20;
 const MAX_BACKOFF_MS = 400;
-export const DEFAULT_PATIENCE_MS = 4_000;
+const DEFAULT_PATIENCE_MS = 4_000;
 
 export interface SessionOptions {
   /** How long to keep trying while nothing succeeds. 4,000 by default. */
