@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from "node:crypto";
+import { Readable } from "node:stream";
 import { expect, onTestFinished, test } from "vitest";
 import { download, Pieces } from "./client/index.ts";
 import { Outputs } from "./index.ts";
@@ -20,6 +21,10 @@ test.for([
   expect(await outputs.offer(fitting)).toBe(fitting);
   expect(await outputs.offer(larger)).toMatchObject({ byte_length: Buffer.byteLength(larger) });
   expect(await outputs.offer(fitting, { inlineLimit: 16_000 })).toHaveProperty("artifact_id");
+});
+
+test("a stream of text is measured in bytes", async () => {
+  expect(await open().retain(Readable.from(["€", "€"]))).toMatchObject({ byte_length: 6 });
 });
 
 test("a handle is served in process, to its own workspace alone", async () => {

@@ -1,12 +1,14 @@
 import { INLINE_LIMIT_BYTES } from "../spec/limits.ts";
 import { Id } from "../spec/schemas/values.ts";
-import type { Artifact, Chunks } from "./core/artifacts.ts";
+import type { Artifact } from "./core/artifacts.ts";
 import { ReferenceServer } from "./server/server.ts";
 
 export { type Artifact, MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
 
 const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
 const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
+
+type Chunk = string | Uint8Array;
 
 export interface InWorkspace {
   /** A UUID. Without one, all share one workspace: the one that `rangecheck-ref` uses. */
@@ -31,22 +33,17 @@ export class Outputs {
   }
 
   /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */
-  async offer<Output extends string | Uint8Array>(
-    output: Output,
-    options: OfferOptions = {},
-  ): Promise<Output | Artifact> {
+  async offer<Output extends Chunk>(output: Output, options: OfferOptions = {}): Promise<Output | Artifact> {
     const { inlineLimit = INLINE_LIMIT_BYTES } = options;
     const fits = output.length <= inlineLimit && sizeInJson(output) <= inlineLimit;
     return fits ? output : this.retain(output, options);
   }
 
   /** Retains an output of any size up to 1 GiB, which may be a stream, and returns its handle once it is on disk. */
-  async retain(output: string | Uint8Array | Chunks, options: RetainOptions = {}): Promise<Artifact> {
+  async retain(output: Chunk | AsyncIterable<Chunk>, options: RetainOptions = {}): Promise<Artifact> {
     const { mediaType = typeof output === "string" ? "text/plain" : "application/octet-stream" } = options;
     if (!MEDIA_TYPE.test(mediaType)) throw new TypeError("A media type is like text/csv: lower case, no parameters.");
-    const bytes = typeof output === "string" ? Buffer.from(output) : output;
-    const chunks = bytes instanceof Uint8Array ? [bytes] : bytes;
-    return this.server.services.artifacts.retain(workspaceOf(options), chunks, mediaType);
+    return this.server.services.artifacts.retain(workspaceOf(options), chunksOf(output), mediaType);
   }
 
   /** Lets a principal, a UUID of your choice, read the workspace. The token cannot be had again: only its hash is kept. */
@@ -73,7 +70,13 @@ export class Outputs {
   }
 }
 
-function sizeInJson(output: string | Uint8Array): number {
+async function* chunksOf(output: Chunk | AsyncIterable<Chunk>): AsyncIterable<Uint8Array> {
+  for await (const chunk of typeof output === "string" || output instanceof Uint8Array ? [output] : output) {
+    yield typeof chunk === "string" ? Buffer.from(chunk) : chunk;
+  }
+}
+
+function sizeInJson(output: Chunk): number {
   return Buffer.byteLength(
     JSON.stringify(typeof output === "string" ? output : Buffer.from(output).toString("base64")),
   );

@@ -43,7 +43,11 @@ command("serve", "serve the retained outputs on loopback, over HTTP, WebSocket a
 
 clientCommand("fetch", "download an artifact, or a range of it; run it again to resume")
   .argument("[handle]", "a file with what `put` printed, that JSON itself, or - for standard input")
-  .addOption(new Option("-o, --output <file>", "a file to create, or - for standard output").env("RANGECHECK_OUTPUT").argParser(path))
+  .addOption(
+    new Option("-o, --output <file>", "a file to create, or - for standard output")
+      .env("RANGECHECK_OUTPUT")
+      .argParser(path),
+  )
   .option("--offset <n>", "the first byte", wholeNumber(0), 0)
   .option("--length <n>", "how many bytes (default: to the end)", wholeNumber(0))
   .option("--in-flight <n>", "reads at once", wholeNumber(1, 4_096), 1_024)

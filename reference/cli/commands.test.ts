@@ -16,7 +16,9 @@ test("put, serve and fetch give back a real binary, with no set-up", async () =>
 
   expect(await user.run(["fetch", handle, "-o", "copy"])).toMatchObject({ code: 0, stderr: "" });
   expect(readFileSync(user.at("copy")).equals(binary)).toBe(true);
-  const range = await user.run(["fetch", "-", "--offset", "8000", "--length", "20000"], { input: `\ufeff${handle}\r\n` });
+  const range = await user.run(["fetch", "-", "--offset", "8000", "--length", "20000"], {
+    input: `\ufeff${handle}\r\n`,
+  });
   expect(range.bytes).toEqual(binary.subarray(8000, 28_000));
   expect(await user.run(["fetch", handle, "-o", "copy"])).toMatchObject({ code: 0 });
   expect(readdirSync(user.at()).sort()).toEqual([".local", "binary", "copy"]);
