@@ -19,7 +19,7 @@ const BaselineFile = z.strictObject(
   {
     schema_version: z.literal("1", "expected 1, the only version that this rangecheck reads").optional(),
     waivers: z.preprocess(
-      (waivers) => waivers || {},
+      (waivers) => (Object.keys(waivers ?? {}).length === 0 ? {} : waivers),
       z.record(z.string(), Entry, "expected a mapping from requirement ids to reasons"),
     ),
   },
@@ -37,7 +37,7 @@ export async function parseBaseline(text: string): Promise<Baseline> {
   const document = parseDocument(text, { schema: "failsafe" });
   const [mistake] = [...document.errors, ...document.warnings];
   if (mistake) throw new Error(mistake.message.trimEnd());
-  const parsed = BaselineFile.safeParse(document.toJS() ?? {});
+  const parsed = BaselineFile.safeParse(document.toJS() || {});
   if (!parsed.success) {
     throw new Error(parsed.error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; "));
   }

@@ -18,11 +18,11 @@ function identityOf({ report }: Shard, withBaseline: boolean): Record<string, un
   return {
     suite,
     target,
-    profiles,
+    "list of profiles": profiles,
     seed,
     effort,
     "number of shards": selection.shard?.count,
-    "--only": selection.only,
+    "selection by --only": selection.only,
     "list of checks": checks.map(({ id }) => id).sort(),
     baseline: withBaseline ? waivers : undefined,
   };

@@ -1,3 +1,4 @@
+/*! Bundled with @noble/hashes: MIT License, Copyright (c) 2022 Paul Miller. */
 import { startReplay } from "./replay.ts";
 
 /** A link to a requirement or a failure opens what hides it. */

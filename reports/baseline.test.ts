@@ -1,0 +1,83 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import type { Report } from "../spec/schemas/report.ts";
+import { parseBaseline, readBaseline } from "./baseline.ts";
+import { EMPTY_BASELINE, updateBaseline } from "./baseline-update.ts";
+import { checks, failure, HOSTILE, reportOf, scratch } from "./testing/runs.ts";
+
+function read(content: string | Buffer) {
+  const path = join(scratch(), "baseline.yaml");
+  writeFileSync(path, content);
+  return readBaseline(path);
+}
+
+const CLEAN = `schema_version: 1
+waivers:
+  read.pin: 計画中, запланировано, مخطط
+  lease.lasts:
+    reason: clock drift
+    intermittent: true
+`;
+
+test.each([
+  ["nothing odd", CLEAN],
+  ["CR LF", CLEAN.replaceAll("\n", "\r\n")],
+  ["a byte-order mark", `\ufeff${CLEAN}`],
+  ["comments and blank lines", `# ours\n\n${CLEAN.replaceAll("\n", " # why\n\n")}`],
+  ["stray spaces", CLEAN.replaceAll(":", " :  ").replaceAll("\n", " \t\n")],
+  ["no-break spaces", CLEAN.replace("pin:", "pin\u00a0:").replace("drift", "drift\u00a0")],
+  ["a document marker and no last line feed", `---\n${CLEAN.trimEnd()}`],
+  ["another spelling of true", CLEAN.replace("true", "Yes")],
+])("a baseline with %s reads the same", async (_what, text) => {
+  expect(await read(text)).toEqual([
+    { id: "read.pin", reason: "計画中, запланировано, مخطط", intermittent: false },
+    { id: "lease.lasts", reason: "clock drift", intermittent: true },
+  ]);
+});
+
+test.each(["", "# none yet\n", "waivers:\n", "waivers: {}\n", "waivers: []\n"])("%j waives nothing", async (text) => {
+  expect(await read(text)).toEqual([]);
+});
+
+test.each([
+  ["waivers:\n  read.pin:\n", "read.pin: reason: every waiver needs a reason"],
+  ["waivers:\n  read.pin: a\n  read.pin: b\n", "unique at line 3"],
+  ["waivers:\n\tread.pin: a\n", "Tabs are not allowed"],
+  ["waivers:\n  - read.pin\n", "expected a mapping from requirement ids to reasons"],
+  ["read.pin: a\n", 'Unrecognized key: "read.pin"'],
+  [CLEAN.replace("intermittent", "intermitent"), 'Unrecognized key: "intermitent"'],
+  [CLEAN.replace("true", "often"), "expected true or false"],
+  [CLEAN.replace("version: 1", "version: 2"), "schema_version: expected 1"],
+  [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "utf-8"],
+  ["#".repeat(2 ** 20 + 1), "larger than 1 MiB"],
+])("a mistake is refused by name (%#)", async (content, cause) => {
+  await expect(read(content)).rejects.toThrow(cause);
+});
+
+describe("a baseline written from a report", () => {
+  const update = async (text: string, report: Report) => updateBaseline(await parseBaseline(text), report);
+
+  test("waives its failed and untested musts, so that the same run is accepted", async () => {
+    const seen = {
+      failures: [failure("read.pin", { message: HOSTILE }), failure("pass.memory")],
+      checks: checks({ "recheck.close": { state: "unverified", reason: "no hold" } }),
+    };
+    const { text, added } = await update(EMPTY_BASELINE, reportOf(seen));
+    const waivers = await read(text);
+    expect(waivers).toEqual(added);
+    expect(waivers.map(({ id }) => id)).toEqual(["read.pin", "recheck.close"]);
+    expect(reportOf({ ...seen, waivers }).verdict).toBe("accepted");
+  });
+
+  test("keeps reasons, comments and intermittent waivers, and drops stale and unknown ones", async () => {
+    const before = `# ours\n${CLEAN.replace("مخطط", "مخطط # see the tracker")}`;
+    const report = reportOf({ failures: [failure("read.pin"), failure("open.pins")] });
+    const { text } = await update(`${before}  read.at-end: fixed since\n  read.typo: unknown\n`, report);
+    expect(text).toBe(`${before}  open.pins:\n    reason: Fails, since a read succeeded\n`);
+  });
+
+  test("drops nothing for what only a part of a run passed", async () => {
+    expect((await update(CLEAN, reportOf({ selection: { only: ["read.pin"] } }))).text).toBe(CLEAN);
+  });
+});
