@@ -26,7 +26,8 @@ test.each([
   ["a byte-order mark", `\ufeff${CLEAN}`],
   ["comments and blank lines", `# ours\n\n${CLEAN.replaceAll("\n", " # why\n\n")}`],
   ["stray spaces", CLEAN.replaceAll(":", " :  ").replaceAll("\n", " \t\n")],
-  ["no-break spaces", CLEAN.replace("pin:", "pin\u00a0:").replace("drift", "drift\u00a0")],
+  ["no-break spaces", CLEAN.replaceAll(" ", "\u00a0")],
+  ["CR alone", CLEAN.replaceAll("\n", "\r")],
   ["a document marker and no last line feed", `---\n${CLEAN.trimEnd()}`],
   ["another spelling of true", CLEAN.replace("true", "Yes")],
 ])("a baseline with %s reads the same", async (_what, text) => {

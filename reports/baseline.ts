@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { Document } from "yaml";
 import { z } from "zod";
 import type { Waiver } from "../spec/schemas/report.ts";
+import { plain } from "./text.ts";
 import { messageOf, UsageError } from "./usage-error.ts";
 
 const MAX_BASELINE_BYTES = 1_048_576;
@@ -34,7 +35,8 @@ export interface Baseline {
 
 export async function parseBaseline(text: string): Promise<Baseline> {
   const { parseDocument } = await import("yaml");
-  const document = parseDocument(text, { schema: "failsafe" });
+  // The parser takes neither a lone CR for a line's end, nor a no-break space, as pasted from a page, for a space.
+  const document = parseDocument(text.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " "), { schema: "failsafe" });
   const [mistake] = [...document.errors, ...document.warnings];
   if (mistake) throw new Error(mistake.message.trimEnd());
   const parsed = BaselineFile.safeParse(document.toJS() || {});
@@ -51,7 +53,7 @@ export async function loadBaseline(path: string): Promise<Baseline> {
     if (bytes.length > MAX_BASELINE_BYTES) throw new Error("it is larger than 1 MiB");
     return await parseBaseline(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
   } catch (error) {
-    throw new UsageError(`Cannot read the baseline ${path}: ${messageOf(error)}`);
+    throw new UsageError(plain(`Cannot read the baseline ${path}: ${messageOf(error)}`));
   }
 }
 
