@@ -41,7 +41,7 @@ ${example && account(example, traces.failures[id])}</details>`;
 
 function untestedCard([reason, musts]: [string, RequirementResult[]]): Markup {
   const links = musts.map(({ id }) => markup`<a href="#${id}"><code>${id}</code></a> `);
-  return markup`<div class="card failure warn">${badge("warn", `${counted(musts.length, "must")} untested`)}
+  return markup`<div class="card failure unknown">${badge("unknown", `${counted(musts.length, "must")} untested`)}
 <p class="message">${reason}</p><p class="links">${links}</p></div>`;
 }
 

@@ -56,12 +56,13 @@ function sideBySide({ rest, stream }: Run): Markup {
 }
 
 /** Where a run's events lie among all of the ledger's, by the order in which one interface gave them. */
-function lane(events: Fields[], places: Map<Fields, number>): Markup {
+function lane(events: Fields[], places: Map<Fields, number>, steps: number): Markup {
+  const share = (count: number): string => `${((100 * count) / steps).toFixed(2)}%`;
   const spots = events.map((event) => places.get(event) ?? 0);
   const [first, last] = [spots[0], spots.at(-1)];
   if (first === undefined || last === undefined) return markup`<span class="lane"></span>`;
   const tone = events.at(-1)?.stage === "completed" ? "good" : "warn";
-  return markup`<span class="lane" title="${counted(events.length, "event")}"><span class="${tone}" style="left:${first.toFixed(2)}%;width:${(last - first).toFixed(2)}%"></span></span>`;
+  return markup`<span class="lane" title="${counted(events.length, "event")}"><span class="${tone}" style="left:${share(first)};width:${share(last - first + 1)}"></span></span>`;
 }
 
 /** One workspace's runs in the ledger's order, with each workflow's children under it. */
@@ -69,7 +70,7 @@ export function timeline(ledger: Ledger): Markup {
   const { rest, stream } = ledger;
   const steps = Math.max(rest.length, stream?.length ?? 0);
   const places = new Map(
-    [rest, stream ?? []].flatMap((events) => events.map((event, index) => [event, (100 * index) / steps] as const)),
+    [rest, stream ?? []].flatMap((events) => events.map((event, index) => [event, index] as const)),
   );
   const all = runsOf(ledger);
   const runs = all.slice(0, MAX_RUNS_SHOWN);
@@ -80,7 +81,7 @@ export function timeline(ledger: Ledger): Markup {
     const children = runs.filter((other) => parentOf(other) === run);
     const same = run.stream && sameJson(run.rest, run.stream);
     return markup`<li><details><summary><span class="run"><code>${label(run.events[0]?.tool)}</code> <span class="note">${outcomeOf(run)}</span></span>
-${lane(run.rest, places)}${lane(run.stream ?? [], places)}
+${lane(run.rest, places, steps)}${lane(run.stream ?? [], places, steps)}
 <span>${same !== undefined && badge(same ? "good" : "bad", same ? "same" : "differs")}</span></summary>${sideBySide(run)}</details>
 ${children.length > 0 && markup`<ol class="children">${children.map(item)}</ol>`}</li>`;
   };

@@ -14,7 +14,7 @@ import { matrixSection } from "./matrix.ts";
 import { facts, note, SIGNS, type Tone } from "./parts.ts";
 import { scenarioSection } from "./scenario.ts";
 
-const TONES: Record<Verdict, Tone> = { qualified: "good", accepted: "info", failed: "bad", incomplete: "warn" };
+const TONES: Record<Verdict, Tone> = { qualified: "good", accepted: "info", failed: "bad", incomplete: "unknown" };
 
 function bundled(name: string): string {
   const path = builtFile(`html/bundle/${name}`);

@@ -2,14 +2,14 @@ import type { RequirementResult } from "../../spec/schemas/report.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import { standing } from "../outline.ts";
 
-export type Tone = "good" | "bad" | "warn" | "info" | "quiet";
+export type Tone = "good" | "bad" | "warn" | "unknown" | "info" | "quiet";
 
 /** A sign goes with each colour, for readers who cannot tell the colours apart. */
-export const SIGNS: Record<Tone, string> = { good: "✓", bad: "✕", warn: "!", info: "~", quiet: "–" };
+export const SIGNS: Record<Tone, string> = { good: "✓", bad: "✕", warn: "!", unknown: "?", info: "~", quiet: "–" };
 
 export function toneOf({ status, level, left_out }: RequirementResult): Tone {
   if (status === "fail") return level === "must" ? "bad" : "warn";
-  if (status === "untested") return left_out ? "quiet" : "warn";
+  if (status === "untested") return left_out ? "quiet" : "unknown";
   return ({ pass: "good", waived: "info", not_applicable: "quiet" } as const)[status];
 }
 

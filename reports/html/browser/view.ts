@@ -18,7 +18,7 @@ export function showDeliveries(deliveries: Judgement["deliveries"], tiles: Map<n
     const own = pieces.filter((piece) => piece.offset === offset);
     const state = own.length === 0 ? "awaited" : own.some(isRefused) ? "refused" : "checked";
     const places = own.map((piece) => pieces.indexOf(piece) + 1).join("+");
-    tile.className = `range ${{ awaited: "quiet", refused: "bad", checked: "good" }[state]}`;
+    tile.className = `range ${{ awaited: "quiet", refused: "bad", checked: own.length > 1 ? "info" : "good" }[state]}`;
     tile.dataset.state = state;
     tile.setAttribute("aria-label", `Flip a byte at offset ${offset}: ${state}${places && `, delivery ${places}`}`);
     tile.replaceChildren(
