@@ -1,0 +1,59 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { failure, hostileRun, reportOf, scratch, written } from "../../reports/testing/runs.ts";
+import { baseline } from "./baseline.ts";
+import { merge } from "./merge.ts";
+import { verify } from "./verify.ts";
+
+let output: string;
+beforeEach(() => {
+  output = "";
+  vi.stubEnv("GITHUB_ACTIONS", "");
+  for (const method of ["log", "error"] as const)
+    vi.spyOn(console, method).mockImplementation((text) => (output += `${text}\n`));
+});
+afterEach(() => vi.restoreAllMocks());
+
+const failingShard = (index: number) =>
+  written(reportOf({ selection: { shard: { index, count: 2 } }, failures: [failure("read.pin")] }));
+
+test("verify exits 0 on an honest run of a failing target, and 1 with the cause once a file is gone", async () => {
+  const { report, traces } = hostileRun();
+  const directory = await written(report, traces);
+  expect(await verify(directory)).toBe(0);
+  expect(output).toContain("Verdict   failed");
+  expect(output).not.toContain("\x1b");
+  rmSync(join(directory, "evidence.json"));
+  expect(await verify(directory)).toBe(1);
+  expect(output).toContain("evidence.json is missing");
+});
+
+test("a baseline written from a failed merge makes that merge accepted", async () => {
+  const shards = [await failingShard(1), await failingShard(2)];
+  const [out, file] = [scratch(), join(scratch(), "baseline.yaml")];
+  expect(await merge(shards, { out })).toBe(1);
+  expect(await baseline(out, { baseline: file })).toBe(0);
+  expect(await merge(shards, { out, baseline: file })).toBe(0);
+  expect(output).toMatch(/\naccepted .*1 waived requirement\n$/);
+});
+
+test("a merge that is refused leaves no earlier verdict, and never overwrites a shard", async () => {
+  const [shard, out] = [await failingShard(1), await written()];
+  await expect(merge([shard], { out: shard })).rejects.toThrow("is one of the shards");
+  await expect(merge([shard], { out })).rejects.toThrow("Shard 2/2 is missing");
+  expect([shard, out].map((directory) => existsSync(join(directory, "report.json")))).toEqual([true, false]);
+});
+
+test("merge refuses an altered shard", async () => {
+  const [first, second] = [await failingShard(1), await failingShard(2)];
+  writeFileSync(join(second, "report.json"), "{}");
+  await expect(merge([first, second], { out: scratch() })).rejects.toThrow("report.json was altered");
+});
+
+test("baseline leaves a file that it cannot read as it is", async () => {
+  const file = join(scratch(), "baseline.yaml");
+  writeFileSync(file, "name: something else\n");
+  await expect(baseline(await written(), { baseline: file })).rejects.toThrow("Cannot read the baseline");
+  expect(readFileSync(file, "utf8")).toBe("name: something else\n");
+});
