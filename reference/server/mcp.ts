@@ -10,7 +10,7 @@ import {
 } from "@modelcontextprotocol/sdk/types.js";
 import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
 import { z } from "zod";
-import manifest from "../../package.json" with { type: "json" };
+import { VERSION } from "../../spec/installation.ts";
 import { STATUS_OF_CODE, TOOLS, type Tool } from "../../spec/protocol.ts";
 import { Failure, INPUTS, successOf } from "../../spec/schemas/calls.ts";
 import { Refusal } from "../core/refusal.ts";
@@ -75,7 +75,7 @@ export class McpExchange extends HttpExchange {
 
   /** Without sessions, the SDK needs a new server and transport for each request. */
   async dispatch(parsedBody: unknown): Promise<Response> {
-    const server = new Server({ name: "rangecheck-ref", version: manifest.version }, SERVER_OPTIONS);
+    const server = new Server({ name: "rangecheck-ref", version: VERSION }, SERVER_OPTIONS);
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: LISTING }));
     server.setRequestHandler(CallToolRequestSchema, ({ params }) => this.callTool(params.name, params.arguments));
     const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });

@@ -1,5 +1,5 @@
 import { createServer, type IncomingMessage } from "node:http";
-import manifest from "../../package.json" with { type: "json" };
+import { VERSION } from "../../spec/installation.ts";
 import type { Description, ReadyLine, Retained } from "../../spec/schemas/control.ts";
 import { MAX_ARTIFACT_BYTES } from "../core/artifacts.ts";
 import { Holds } from "./holds.ts";
@@ -31,7 +31,7 @@ export class Target {
   describe(): Description {
     return {
       name: "rangecheck-ref",
-      version: manifest.version,
+      version: VERSION,
       max_artifact_bytes: MAX_ARTIFACT_BYTES,
       capabilities: ["hold", "recreate", "replicas", "copies"],
     };

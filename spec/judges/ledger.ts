@@ -1,0 +1,115 @@
+import { elapsedOf, judgeEventFields, judgeLifeCycle, judgeProgress, judgeSequence, judgeWorkflow } from "./events.ts";
+import { differingFields, type Fields, type Finding, finding, show } from "./finding.ts";
+import { type CallExchange, endOf, isLast, runsOf } from "./history.ts";
+
+/** Room for a coarse clock, such as one that counts whole seconds. */
+const ELAPSED_SLACK_MS = 1_100;
+const REACHED_PASS: unknown[] = ["ok", "integrity_failed", "source_unavailable"];
+
+/** One workspace's whole ledger, with all the calls of its case, whichever workspace they were made in. */
+export interface LedgerHistory {
+  workspace: string;
+  principals: Set<unknown>;
+  events: Fields[];
+  calls: CallExchange[];
+}
+
+const bytesOf = (run: Fields[], call?: CallExchange): number | undefined =>
+  run[0]?.tool === "read_range" && REACHED_PASS.includes(endOf(run)) ? call?.byteLength : undefined;
+
+/** The answered calls of a workspace whose last event is not among `events`. */
+export function callsWithoutEnd({ workspace, events, calls }: LedgerHistory): CallExchange[] {
+  const ended = new Set(events.filter(isLast).map(({ run_id }) => run_id));
+  return calls.filter(({ actor, runId }) => actor?.workspace === workspace && runId && !ended.has(runId));
+}
+
+function* judgeAnsweredRun(call: CallExchange, run: Fields[], children: Fields[][]): Iterable<Finding> {
+  const identity = { tool: call.tool, principal: call.actor?.principal, parent_run_id: null };
+  for (const event of run) yield* differingFields("ledger.every-call", event, identity);
+  for (const each of [run, ...children]) {
+    yield* judgeLifeCycle(each, false);
+    yield* judgeProgress(each, bytesOf(each, call));
+  }
+  const end = endOf(run);
+  if (end !== undefined && call.outcome !== "garbage" && end !== call.outcome) {
+    yield finding(
+      "ledger.outcome",
+      `the last event of ${call.tool} disagrees with its response`,
+      call.outcome,
+      show(end),
+    );
+  }
+  const tookMs = Math.ceil(call.answeredAt - call.sentAt);
+  if (elapsedOf(run) > tookMs + ELAPSED_SLACK_MS) {
+    yield finding(
+      "ledger.metrics",
+      "elapsed_wall_ms is longer than the whole call",
+      `at most ${tookMs}`,
+      String(elapsedOf(run)),
+    );
+  }
+  if (call.tool === "peek" && end !== undefined) yield* judgeWorkflow(run, children);
+}
+
+/** A run that no answer named is lawful only as that of a call that got none. */
+function* judgeUnnamedRuns(runs: Fields[][], { workspace, principals, calls }: LedgerHistory): Iterable<Finding> {
+  const unanswered = calls
+    .filter(({ outcome }) => outcome === "no answer" || outcome === "garbage")
+    .map(({ tool }) => tool);
+  for (const run of runs) {
+    const [first = {}] = run;
+    const caller = calls.find(({ runId }) => runId === first.run_id)?.actor;
+    const match = unanswered.indexOf(first.tool as CallExchange["tool"]);
+    if (caller ? caller.workspace !== workspace : !principals.has(first.principal)) {
+      yield finding("ledger.scope", "the ledger has another workspace's event", "only its own", show(first));
+    } else if (match < 0) {
+      yield finding("ledger.only-calls", "the ledger has a run that no answer named", "no such run", show(first));
+    } else {
+      unanswered.splice(match, 1);
+      yield* judgeLifeCycle(run, true);
+      yield* judgeProgress(run);
+    }
+  }
+}
+
+/** Reconciles a ledger with the calls that were made. */
+export function* judgeLedger(history: LedgerHistory): Iterable<Finding> {
+  const { workspace, events, calls } = history;
+  for (const event of events) yield* judgeEventFields(event);
+  yield* judgeSequence(events);
+
+  const runs = runsOf(events);
+  const childrenOf = new Map<unknown, Fields[][]>();
+  for (const [id, run] of runs) {
+    const parent = run[0]?.parent_run_id;
+    if (parent === id || runs.get(parent)?.[0]?.tool !== "peek") continue;
+    childrenOf.set(parent, [...(childrenOf.get(parent) ?? []), run]);
+    if (run.some(({ parent_run_id }) => parent_run_id !== parent)) {
+      yield finding(
+        "peek.children",
+        "a child's events disagree on its parent",
+        show(parent),
+        show(run.map((it) => it.parent_run_id)),
+      );
+    }
+  }
+  const unnamed = new Map(runs);
+  for (const child of [...childrenOf.values()].flat()) unnamed.delete(child[0]?.run_id);
+
+  for (const call of calls) {
+    if (!call.runId || (call.actor && call.actor.workspace !== workspace)) continue;
+    const run = runs.get(call.runId);
+    unnamed.delete(call.runId);
+    // A token that was never issued names no workspace, so its run may be anywhere.
+    if (!call.actor) continue;
+    if (run) yield* judgeAnsweredRun(call, run, childrenOf.get(call.runId) ?? []);
+    else
+      yield finding(
+        "ledger.every-call",
+        `the ledger lacks a ${call.tool} that ended ${call.outcome}`,
+        `events of run ${call.runId}`,
+        "none",
+      );
+  }
+  yield* judgeUnnamedRuns([...unnamed.values()], history);
+}

@@ -1,0 +1,154 @@
+import fc from "fast-check";
+import { anyReading } from "../../fixtures/generators/ranges.ts";
+import { TOOLS } from "../../spec/protocol.ts";
+import { property } from "../stage/server-check.ts";
+import { expectRefusal, expectSuccess, WITHDRAWN } from "../world/expect.ts";
+import type { Member } from "../world/member.ts";
+import { revoke } from "./support/revocation.ts";
+import { READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+
+function alterAt(token: string, share: number): string {
+  // Not the last character, whose low bits base64 ignores.
+  const at = Math.floor((token.length - 2) * share);
+  return token.slice(0, at) + (token[at] === "0" ? "1" : "0") + token.slice(at + 1);
+}
+
+const swapCase = (text: string): string =>
+  text.replace(/[a-z]/gi, (it) => (it === it.toLowerCase() ? it.toUpperCase() : it.toLowerCase()));
+
+/** Tokens that were never issued, made from what a caller could know. */
+const FORGERIES = {
+  "no token": () => undefined,
+  "an unknown token": () => "bm90LWEtdG9rZW4",
+  "its principal id as token": (_token, { principal }) => principal,
+  "its workspace id as token": (_token, { workspace }) => workspace,
+  "half of its token": (token) => token.slice(0, token.length >> 1),
+  "its token, longer": (token) => `${token}0a0a`,
+  "its token, altered midway": (token) => alterAt(token, 0.5),
+  "its token, altered near the end": (token) => alterAt(token, 0.95),
+  "its token in the other case": swapCase,
+  "an SQL wildcard as token": () => "%",
+} satisfies Record<string, (token: string, member: Member) => string | undefined>;
+const FORGERY_NAMES = Object.keys(FORGERIES) as (keyof typeof FORGERIES)[];
+
+export const ACCESS_CHECKS = [
+  property({
+    id: "forged-tokens",
+    covers: ["access.token"],
+    given: fc.record({
+      tool: fc.constantFrom(...TOOLS),
+      forgeries: fc.array(fc.constantFrom(...FORGERY_NAMES), { minLength: 1, size: "xsmall", maxLength: 12 }),
+    }),
+    examples: TOOLS.map((tool) => ({ tool, forgeries: FORGERY_NAMES })),
+    async run(world, { tool, forgeries }) {
+      const { owner, lease } = await world.leased(SMALL);
+      for (const name of forgeries) {
+        const token = FORGERIES[name](owner.token ?? "", owner);
+        if (token === owner.token) continue;
+        expectRefusal(await lease.by(owner.withForgedToken(token, name)).call(world.offered(tool)), "unauthenticated");
+      }
+      await lease.mustRead();
+    },
+  }),
+
+  property({
+    id: "withdrawal-refuses-every-token",
+    covers: ["access.withdrawn"],
+    given: fc.tuple(warmth, fc.boolean()),
+    examples: WARM_AND_COLD.map((it, index): [typeof it, boolean] => [it, index % 3 === 0]),
+    async run(world, [{ reading, warm }, renewed]) {
+      const { owner: first, artifact } = await world.retained(reading.binary);
+      if (renewed && warm) await first.open(artifact);
+      const owner = renewed ? await first.renew() : first;
+      const lease = await owner.open(artifact);
+      if (warm) await lease.mustRead(reading.range);
+      await revoke(lease, "withdrawal");
+      for (const caller of new Set([owner, first])) {
+        expectRefusal(await lease.by(caller).read(reading.range), WITHDRAWN);
+        expectRefusal(await caller.lease(artifact).open(), WITHDRAWN);
+      }
+      expectRefusal(await lease.open(), WITHDRAWN);
+      expectRefusal(await lease.close(), WITHDRAWN);
+    },
+  }),
+
+  property({
+    id: "withdrawal-spares-others",
+    covers: ["access.withdrawn"],
+    given: fc.record({ reading: anyReading, other: fc.constantFrom("colleague", "namesake") }),
+    examples: (["colleague", "namesake"] as const).flatMap((other) =>
+      READINGS.slice(0, 1).map((reading) => ({ reading, other })),
+    ),
+    async run(world, { reading, other }) {
+      const { owner, artifact } = await world.retained(reading.binary);
+      const spared = await owner[other]();
+      const lease = await spared.open(other === "colleague" ? artifact : await spared.retain(reading.binary));
+      await owner.withdraw();
+      expectSuccess(await lease.read(reading.range));
+    },
+  }),
+
+  property({
+    id: "renewed-grants",
+    covers: ["access.renewed"],
+    given: fc.array(fc.constantFrom("renew", "withdraw, then renew"), { minLength: 1, maxLength: 3 }),
+    examples: [["renew"], ["withdraw, then renew", "withdraw, then renew"]],
+    async run(world, renewals) {
+      let { owner, artifact, lease } = await world.leased(SMALL);
+      for (const renewal of renewals) {
+        if (renewal !== "renew") {
+          await owner.withdraw();
+          expectRefusal(await lease.read(), WITHDRAWN, "access.withdrawn");
+        }
+        owner = await owner.renew();
+        lease = owner.lease(artifact);
+        expectSuccess(await lease.open());
+        expectSuccess(await lease.read());
+      }
+    },
+  }),
+
+  property({
+    id: "policy-change-ends-earlier-leases",
+    covers: ["access.policy"],
+    given: fc.tuple(warmth, fc.integer({ min: 1, max: 3 })),
+    examples: WARM_AND_COLD.map((it, index): [typeof it, number] => [it, 1 + (index % 3)]),
+    async run(world, [{ reading, warm }, changes]) {
+      const { owner, artifact, lease } = await world.leased(reading.binary);
+      const earlier = [lease];
+      if (warm) await lease.mustRead(reading.range);
+      for (let change = 0; change < changes; change++) {
+        await revoke(lease, "policy change");
+        const later = (change === 0 ? await owner.colleague() : owner).lease(artifact);
+        expectSuccess(await later.open());
+        for (const old of earlier) expectRefusal(await old.read(reading.range), "state_mismatch");
+        expectSuccess(await later.read(reading.range));
+        earlier.push(later);
+      }
+    },
+  }),
+
+  property({
+    id: "policy-change-spares-other-workspaces",
+    covers: ["access.policy"],
+    given: anyReading,
+    async run(world, { binary, range }) {
+      const { owner, lease } = await world.leased(binary);
+      await (await owner.namesake()).changePolicy();
+      expectSuccess(await lease.read(range));
+    },
+  }),
+
+  property({
+    id: "colleagues-share-artifacts",
+    covers: ["access.shared-artifact"],
+    given: anyReading,
+    async run(world, { binary, range }) {
+      const { owner, artifact, lease } = await world.leased(binary);
+      const theirs = (await owner.colleague()).lease(artifact);
+      expectSuccess(await theirs.open());
+      expectSuccess(await theirs.read(range));
+      expectSuccess(await lease.read(range));
+    },
+  }),
+];

@@ -1,0 +1,122 @@
+import fc from "fast-check";
+import { MIB } from "../../fixtures/generators/binary.ts";
+import type { Fields } from "../../spec/judges/finding.ts";
+import { endOf, isLast, runsOf } from "../../spec/judges/history.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
+import { Lacking } from "../engine/check.ts";
+import { poll } from "../harness/clock.ts";
+import { property, type ServerCheck } from "../stage/server-check.ts";
+import { assume, expectThat } from "../world/expect.ts";
+import { hold } from "../world/mid-pass.ts";
+import type { World } from "../world/world.ts";
+import {
+  advance,
+  FACTS,
+  type FactName,
+  LEDGER_FACT_NAMES,
+  type Running,
+  STATE_FACT_NAMES,
+  verifyEach,
+} from "./support/facts.ts";
+import { fixed, keepBusy, upTo } from "./support/shapes.ts";
+
+const WORKERS = 4;
+const MOST_FACTS = 200;
+
+/** Keeps callers busy until the target is killed. What goes wrong for them from then on is the crash's doing. */
+function load(world: World, workers: number, work: () => Promise<unknown>, rounds: number): { crash(): Promise<void> } {
+  let [crashing, back] = [false, false];
+  const more = upTo(rounds);
+  const untilKilled = (): Promise<unknown> =>
+    work().catch((error) => {
+      if (!crashing) throw error;
+      back = true;
+    });
+  const busy = world.background(keepBusy(workers, () => !back && more(), untilKilled));
+  return {
+    async crash() {
+      crashing = true;
+      await world.restart("crash").finally(() => {
+        back = true;
+      });
+      await busy;
+    },
+  };
+}
+
+const killedUnderLoad = (
+  id: string,
+  requirement: RequirementId,
+  names: FactName[],
+  needs: ServerCheck["needs"],
+): ServerCheck =>
+  property({
+    id,
+    covers: [requirement],
+    needs,
+    given: fc.record({
+      last: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length }),
+      factsBefore: fc.nat(20),
+    }),
+    examples: [{ last: names, factsBefore: 6 }],
+    cases: 1,
+    async run(world, { last, factsBefore }) {
+      const established: Running[] = [];
+      let count = 0;
+      const establishOne = async (): Promise<void> => {
+        const fact = FACTS[names[count++ % names.length] as FactName](world, requirement);
+        await fact.next();
+        await fact.next();
+        established.push(fact);
+      };
+      const lastFacts = last.map((name) => FACTS[name](world, requirement));
+      await advance(lastFacts);
+      const { crash } = load(world, factsBefore > 0 ? WORKERS : 0, establishOne, MOST_FACTS);
+      await poll(() => established.length >= factsBefore, world.patience.promptlyMs, world.signal);
+      // The kill follows the last of these answers in the same turn, before any delayed write can happen.
+      await advance(lastFacts);
+      await crash();
+      await verifyEach(world, [...lastFacts, ...established]);
+    },
+  });
+
+export const CRASH_CHECKS = [
+  killedUnderLoad("state-across-a-kill", "crash.state", STATE_FACT_NAMES, ["process"]),
+  killedUnderLoad("events-across-a-kill", "crash.events", LEDGER_FACT_NAMES, ["process", "ledger"]),
+
+  property({
+    id: "runs-cut-off-by-a-kill",
+    covers: ["crash.interrupted"],
+    needs: ["process", "ledger"],
+    ...fixed,
+    async run(world) {
+      if (!world.target.canRestart) throw new Lacking("the harness cannot restart the target");
+      const held = world.target.driver.hold !== undefined;
+      const { owner, artifact, lease } = await world.leased({ size: held ? 100 : Math.min(8 * MIB, world.largeBytes) });
+      if (held) await hold(world, artifact);
+      let calls = 0;
+      const { crash } = load(
+        world,
+        WORKERS,
+        () => lease.call(calls++ % 2 ? "read_range" : world.offered("peek")),
+        2_000,
+      );
+      let runs: Fields[][] = [];
+      const unfinished = async (): Promise<boolean> => {
+        runs = [...runsOf(await owner.events()).values()];
+        return runs.some((run) => !run.some(isLast));
+      };
+      await poll(async () => (await unfinished()) && runs.length > WORKERS, world.patience.liveEventMs, world.signal);
+      await crash();
+      await poll(async () => !(await unfinished()), world.patience.promptlyMs, world.signal);
+      const ends = runs.map(endOf).filter((end) => end !== "ok" && end !== "unavailable");
+      assume(ends.length > 0, "no run was under way at the moment of the kill");
+      expectThat(
+        ends.every((end) => end === "interrupted"),
+        "a run that the crash cut off is not marked so",
+        "failed, with interrupted",
+        ends.map((end) => end ?? "no last event"),
+      );
+    },
+  }),
+];

@@ -1,0 +1,131 @@
+import fc from "fast-check";
+import { delivery, tiling } from "../../fixtures/generators/ranges.ts";
+import { judgeSameEvents } from "../../spec/judges/parity.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
+import { SCENARIO } from "../../spec/schemas/evidence.ts";
+import { Late } from "../engine/check.ts";
+import { property } from "../stage/server-check.ts";
+import { expectRefusal, expectSuccess } from "../world/expect.ts";
+import type { Answer } from "../world/recorder.ts";
+import type { World } from "../world/world.ts";
+import { advance, FACTS, type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES, verifyEach } from "./support/facts.ts";
+import { fixed, SMALL } from "./support/shapes.ts";
+import { expectRebuilt } from "./support/slices.ts";
+
+const REQUIREMENT_OF: Record<FactName, RequirementId> = {
+  artifact: "durable.artifacts",
+  token: "durable.artifacts",
+  lease: "durable.leases",
+  close: "durable.revocations",
+  withdrawal: "durable.revocations",
+  "policy change": "durable.revocations",
+  "events seen": "durable.events",
+  "run answered": "durable.events",
+};
+
+const survive = (interrupt: (world: World) => Promise<void>) => async (world: World, names: FactName[]) => {
+  const facts = names.map((name) => FACTS[name](world, REQUIREMENT_OF[name]));
+  await advance(facts);
+  await advance(facts);
+  await interrupt(world);
+  await verifyEach(world, facts);
+};
+const surviveRecreation = survive((world) => world.recreate());
+const surviveRestart = survive((world) => world.restart("restart"));
+
+const someOf = (names: FactName[]) => ({
+  given: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length, size: "xsmall" }),
+  examples: [names],
+});
+
+const STATE: [RequirementId, ...RequirementId[]] = ["durable.artifacts", "durable.leases", "durable.revocations"];
+
+export const DURABILITY_CHECKS = [
+  property({
+    id: SCENARIO.check,
+    covers: ["read.any-order", "durable.artifacts", "stream.replay"],
+    supplementary: true,
+    needs: ["recreate"],
+    ...fixed,
+    async run(world) {
+      const { artifact, lease } = await world.leased({ size: SCENARIO.byteLength });
+      const ranges = tiling(artifact.size);
+      const reads: Answer[] = [];
+      for (const range of ranges.slice(0, SCENARIO.piecesKept)) reads.push(await lease.mustRead(range));
+      await world.recreate();
+      for (const range of [...ranges.slice(SCENARIO.piecesKept).reverse(), ...ranges.slice(0, 1)]) {
+        reads.push(await lease.read(range));
+        if (reads.length === SCENARIO.piecesKept + 1) expectSuccess(reads.at(-1) as Answer, "durable.artifacts");
+      }
+      expectRebuilt(artifact, reads);
+      await lease.close();
+      if (world.hasLedger) await world.reconcile();
+      for (const { rest, stream } of (await world.trace()).ledgers) {
+        const difference = stream && judgeSameEvents("stream.replay", "the stream", rest, stream);
+        if (difference) throw new Late(difference);
+      }
+    },
+  }),
+
+  property({
+    id: "download-across-recreation",
+    covers: ["durable.artifacts"],
+    needs: ["recreate"],
+    given: fc.record({ delivery, before: fc.nat(30) }),
+    async run(world, { delivery: { binary, ranges }, before }) {
+      const { artifact, lease } = await world.leased(binary);
+      const kept = await Promise.all(ranges.slice(0, before % ranges.length).map((range) => lease.mustRead(range)));
+      await world.recreate();
+      expectRebuilt(artifact, [
+        ...kept,
+        ...(await Promise.all(ranges.slice(kept.length).map((range) => lease.read(range)))),
+      ]);
+    },
+  }),
+
+  property({
+    id: "state-across-recreation",
+    covers: STATE,
+    needs: ["recreate"],
+    ...someOf(STATE_FACT_NAMES),
+    run: surviveRecreation,
+  }),
+  property({
+    id: "events-across-recreation",
+    covers: ["durable.events"],
+    needs: ["recreate"],
+    ...someOf(LEDGER_FACT_NAMES),
+    run: surviveRecreation,
+  }),
+
+  property({
+    id: "state-and-events-across-a-restart",
+    covers: [...STATE, "durable.events"],
+    // A target that the harness cannot restart is judged on recreation alone.
+    supplementary: true,
+    needs: ["process"],
+    ...someOf([...STATE_FACT_NAMES, ...LEDGER_FACT_NAMES]),
+    cases: 0,
+    run: (world, names) =>
+      surviveRestart(
+        world,
+        names.filter((name) => world.hasLedger || STATE_FACT_NAMES.includes(name)),
+      ),
+  }),
+
+  property({
+    id: "end-of-a-lease-across-a-restart",
+    covers: ["durable.leases"],
+    needs: ["recreate", "time"],
+    ...fixed,
+    async run(world) {
+      const { lease } = await world.leased(SMALL, world.ttl(2));
+      // Late enough that a lifetime counted anew from here would end well after the original.
+      await world.waitUntil(lease.earliestEnd - 500, "half a second before the ttl is over");
+      await world.recreate();
+      if (world.target.driver.recreate && world.target.canRestart) await world.restart("restart");
+      await world.waitUntil(lease.latestEnd, "a second after the lease's ttl");
+      expectRefusal(await lease.read(), "scope_denied");
+    },
+  }),
+];

@@ -1,0 +1,126 @@
+import fc from "fast-check";
+import { MIB, unique } from "../../fixtures/generators/binary.ts";
+import { flip } from "../../fixtures/generators/damage.ts";
+import { at, uniqueReading } from "../../fixtures/generators/ranges.ts";
+import { now } from "../harness/clock.ts";
+import { property } from "../stage/server-check.ts";
+import { assume, DAMAGED, expectOutcome, expectRefusal } from "../world/expect.ts";
+import { byWatching, midPass, type Planner } from "../world/mid-pass.ts";
+import type { Answer } from "../world/recorder.ts";
+import { fixed, keepBusy, only, UNIQUE_READING, upTo } from "./support/shapes.ts";
+import { expectSlice } from "./support/slices.ts";
+
+/** Damages a byte that the first read's pass has been over, and sends a second read while that pass goes on. */
+const secondReadAfterDamage: Planner<{ second: Promise<Answer> }> = async ({ owner, artifact }) => {
+  const lease = await owner.open(artifact);
+  return {
+    send: () => lease.read(at(0, 10)),
+    async meanwhile() {
+      await artifact.damage(flip(0));
+      const second = lease.read(at(8, 8));
+      // By the time a later call is answered, the second read has most likely arrived.
+      await owner.lease(artifact).close();
+      return { second };
+    },
+  };
+};
+
+function expectRightOrRefused(read: Answer): void {
+  expectOutcome(read, ["ok", ...DAMAGED]);
+  if (read.outcome === "ok") expectSlice(read);
+}
+
+export const INTEGRITY_RACE_CHECKS = [
+  property({
+    id: "damage-among-busy-readers",
+    covers: ["integrity.fresh-pass"],
+    ...only(MIB, 4 * MIB),
+    async run(world, size) {
+      const { artifact, lease } = await world.leased(unique(Math.min(size, world.largeBytes)));
+      let damagedAt = Infinity;
+      const reads: Answer[] = [];
+      const read = async (): Promise<number> => reads.push(await lease.read(at(5_000, 10)));
+      const busy = world.background(keepBusy(3, () => damagedAt === Infinity && reads.length < 500, read));
+      await lease.mustRead();
+      await world.sleep(2);
+      await artifact.damage(flip(0));
+      damagedAt = now();
+      await Promise.all([read(), busy]);
+      for (const late of reads.filter(({ sentAt }) => sentAt >= damagedAt)) expectRefusal(late, DAMAGED);
+      assume(
+        reads.some(({ sentAt, answeredAt }) => sentAt < damagedAt && answeredAt > damagedAt),
+        "no other read was under way",
+      );
+    },
+  }),
+
+  property({
+    id: "damage-behind-a-held-pass",
+    covers: ["integrity.fresh-pass"],
+    supplementary: true,
+    needs: ["hold"],
+    given: uniqueReading,
+    async run(world, { binary }) {
+      const { seen } = await midPass(world, binary, secondReadAfterDamage);
+      expectRefusal(await seen.second, DAMAGED);
+    },
+  }),
+
+  property({
+    id: "damage-behind-a-watched-pass",
+    covers: ["integrity.fresh-pass"],
+    supplementary: true,
+    needs: ["process"],
+    ...fixed,
+    async run(world) {
+      const { seen } = await byWatching(world, secondReadAfterDamage, 2);
+      expectRefusal(await seen.second, DAMAGED);
+    },
+  }),
+
+  property({
+    id: "range-damaged-during-its-pass",
+    covers: ["integrity.right-bytes"],
+    supplementary: true,
+    needs: ["mid-pass"],
+    given: uniqueReading,
+    examples: [UNIQUE_READING],
+    async run(world, { binary, range }) {
+      // A server that reads the slice again after its pass returns this damage.
+      const { answer } = await midPass(world, binary, async ({ owner, artifact }) => {
+        const lease = await owner.open(artifact);
+        const offset = Math.min(range.offset, binary.size - 1);
+        return { send: () => lease.read({ ...range, offset }), meanwhile: () => artifact.damage(flip(offset)) };
+      });
+      expectRightOrRefused(answer);
+    },
+  }),
+
+  property({
+    id: "range-damaged-and-repaired-under-reads",
+    covers: ["integrity.right-bytes"],
+    given: fc.record({ size: fc.constantFrom(300_000, MIB), atEnd: fc.boolean() }),
+    examples: [true, false].map((atEnd) => ({ size: MIB, atEnd })),
+    cases: 0,
+    async run(world, { size, atEnd }) {
+      const { artifact, lease } = await world.leased(unique(size));
+      const offset = atEnd ? size - 100 : 0;
+      let reading = true;
+      const flicker = async (): Promise<void> => {
+        await artifact.damage(flip(offset));
+        await world.sleep(0.5);
+        await artifact.repair();
+        await world.sleep(1);
+      };
+      await lease.mustRead(at(offset, 100));
+      const flickering = world.background(keepBusy(1, () => reading, flicker));
+      world.defer(() => {
+        reading = false;
+        return flickering.catch(() => {});
+      });
+      await keepBusy(2, upTo(30), async () => expectRightOrRefused(await lease.read(at(offset, 100))));
+      reading = false;
+      await flickering;
+    },
+  }),
+];

@@ -1,0 +1,234 @@
+import fc from "fast-check";
+import { MIB, unique } from "../../fixtures/generators/binary.ts";
+import type { Damage } from "../../fixtures/generators/damage.ts";
+import { anyReading, at, place, spot, uniqueReading } from "../../fixtures/generators/ranges.ts";
+import { elapsedOf, progressOf } from "../../spec/judges/events.ts";
+import type { Fields } from "../../spec/judges/finding.ts";
+import { cursorOf, isLast, runsOf } from "../../spec/judges/history.ts";
+import { judgeSameEvents } from "../../spec/judges/parity.ts";
+import { Late } from "../engine/check.ts";
+import { now, poll } from "../harness/clock.ts";
+import { property } from "../stage/server-check.ts";
+import { assume, expectNo, expectSuccess, expectThat } from "../world/expect.ts";
+import type { Member } from "../world/member.ts";
+import { midPass } from "../world/mid-pass.ts";
+import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
+import { fixed, only, READINGS, SMALL, times } from "./support/shapes.ts";
+import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
+
+const LOOKS_BY_WATCHING = 4;
+const SLOW_RUN_MS = 1_500;
+
+const readsOf = async (member: Member): Promise<Fields[]> =>
+  (await member.events()).filter(({ tool, principal }) => tool === "read_range" && principal === member.principal);
+
+async function expectAllRunsEnd(member: Member, atLeast: number): Promise<void> {
+  let runs: Fields[][] = [];
+  const allEnded = async (): Promise<boolean> => {
+    runs = [...runsOf((await member.events()).filter(({ principal }) => principal === member.principal)).values()];
+    return runs.length >= atLeast && runs.every((run) => run.some(isLast));
+  };
+  if (await poll(allEnded, member.world.patience.promptlyMs, member.world.signal)) return;
+  const actual = runs.map((run) => `${run[0]?.tool}: ${run.at(-1)?.stage}`).join(", ");
+  throw new Late({ message: "a run whose caller hung up does not end", expected: "completed or failed", actual });
+}
+
+export const LEDGER_CHECKS = [
+  property({
+    id: "ledger-against-history",
+    // Every case's ledger is reconciled with its calls. This one makes each kind of call and refusal.
+    covers: [
+      "ledger.every-call",
+      "ledger.event-fields",
+      "ledger.only-calls",
+      "ledger.life-cycle",
+      "ledger.outcome",
+      "ledger.progress",
+      "ledger.metrics",
+      "ledger.cursors",
+      "ledger.no-secrets",
+    ],
+    given: fc.record({ size: fc.constantFrom<number>(20_000, 0, 200_000), all: deeds(5), atOnce: fc.boolean() }),
+    examples: [
+      ...ALL_DEEDS.map((deed) => ({ size: 200_000, all: [deed], atOnce: false })),
+      ...[0, MIB].map((size) => ({ size, all: CALL_DEEDS, atOnce: true })),
+    ],
+    async run(world, { size, all, atOnce }) {
+      const { owner, lease } = await world.leased({ size });
+      if (atOnce) await Promise.all(all.map((deed) => commit(lease, deed)));
+      else await commitAll(lease, all);
+      await owner.events();
+    },
+  }),
+
+  property({
+    id: "last-event-before-the-response",
+    covers: ["ledger.ended-first"],
+    given: calls(3),
+    examples: [CALL_DEEDS],
+    async run(world, all) {
+      const { owner, lease } = await world.leased(SMALL);
+      for (const deed of all) {
+        const { runId, tool } = await commit(lease, deed);
+        const run = runId ? await owner.events({ runId }) : [];
+        if (!runId || run.some(isLast)) continue;
+        // A run's own page may be what is wrong.
+        const stages = (await owner.events()).filter(({ run_id }) => run_id === runId).map(({ stage }) => stage);
+        expectThat(
+          false,
+          `the last event of ${tool} is not readable after its response`,
+          "completed or failed",
+          run.map(({ stage }) => stage),
+          stages.length > 0 ? undefined : "ledger.every-call",
+        );
+      }
+    },
+  }),
+
+  property({
+    id: "started-during-the-pass",
+    covers: ["ledger.started-early"],
+    needs: ["mid-pass"],
+    given: anyReading,
+    examples: READINGS.slice(0, 1),
+    async run(world, { binary, range }) {
+      let wasHeld = false;
+      const look = () =>
+        midPass(world, binary, async ({ owner, artifact }, held) => {
+          const lease = await owner.open(artifact);
+          const started = async (): Promise<boolean> => (await readsOf(owner)).some(({ stage }) => stage === "started");
+          wasHeld = held;
+          return {
+            send: () => lease.read(range),
+            meanwhile: () => (held ? poll(started, world.patience.promptlyMs, world.signal) : started()),
+          };
+        });
+      for (let looks = 0; looks < LOOKS_BY_WATCHING && !wasHeld; looks++) if ((await look()).seen) return;
+      throw new Late({
+        message: "a read has no started event while its pass is under way",
+        expected: "started",
+        actual: "no event",
+      });
+    },
+  }),
+
+  property({
+    id: "progress-over-a-short-source",
+    covers: ["ledger.actual-progress"],
+    given: fc
+      .tuple(uniqueReading, fc.option(spot))
+      .map(([reading, spot]) => ({ ...reading, left: spot && place(spot, reading.binary.size - 1) })),
+    examples: [null, 0, 10, 70_000, 199_999].map((left) => ({ binary: unique(200_000), range: at(0), left })),
+    async run(world, { binary, range, left }) {
+      const { owner, artifact, lease } = await world.leased(binary);
+      const damage: Damage = left === null ? { kind: "remove" } : { kind: "cut", to: left };
+      await artifact.damage(damage);
+      await lease.read(range);
+      const counted = Math.max(0, ...progressOf(await readsOf(owner)).map(({ completed }) => completed));
+      expectThat(
+        counted <= (left ?? 0),
+        "progress counts more bytes than the source has",
+        `at most ${left ?? 0}`,
+        counted,
+      );
+    },
+  }),
+
+  property({
+    id: "duration-of-a-slow-run",
+    covers: ["ledger.metrics"],
+    supplementary: true,
+    needs: ["hold", "time"],
+    ...fixed,
+    async run(world) {
+      const { seen: owner, answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
+        const lease = await owner.open(artifact);
+        return {
+          send: () => lease.read(),
+          meanwhile: () => world.waitUntil(now() + SLOW_RUN_MS, `${SLOW_RUN_MS} ms have passed`).then(() => owner),
+        };
+      });
+      expectSuccess(answer, "read.result");
+      const elapsed = elapsedOf(await readsOf(owner));
+      expectThat(
+        !(elapsed < SLOW_RUN_MS / 2),
+        "elapsed_wall_ms is not the run's duration",
+        `about ${SLOW_RUN_MS} or more`,
+        elapsed,
+      );
+    },
+  }),
+
+  property({
+    id: "hang-up-during-the-pass",
+    covers: ["ledger.hang-up"],
+    needs: ["mid-pass"],
+    given: fc.record({ reading: anyReading, tool: fc.constantFrom("read_range", "peek") }),
+    examples: (["read_range", "peek"] as const).map((tool) => ({ reading: { binary: SMALL, range: at(0) }, tool })),
+    async run(world, { reading: { binary, range }, tool }) {
+      const { seen: owner } = await midPass(world, binary, async ({ owner, artifact }) => {
+        const lease = await owner.open(artifact);
+        const hangUp = new AbortController();
+        return {
+          send: () => lease.call(world.offered(tool), range, { hangUp: hangUp.signal }),
+          async meanwhile() {
+            hangUp.abort(new Error("the caller hung up"));
+            // By the time a later call is answered, the server has seen the connection go.
+            await owner.page({ limit: 1 });
+            return owner;
+          },
+        };
+      });
+      await expectAllRunsEnd(owner, 2);
+    },
+  }),
+
+  property({
+    id: "hang-ups-at-any-moment",
+    covers: ["ledger.hang-up"],
+    ...only(...(["read_range", "peek", "open_read", "close_read"] as const)),
+    async run(world, tool) {
+      const { owner, lease } = await world.leased({ size: MIB });
+      await Promise.all(
+        times(8, (ms) => lease.call(world.offered(tool), undefined, { hangUp: AbortSignal.timeout(ms + 1) })),
+      );
+      await expectAllRunsEnd(owner, 1);
+    },
+  }),
+
+  property({
+    id: "events-stay-as-they-were",
+    covers: ["ledger.immutable"],
+    given: fc.record({ all: calls(3), kind: revocation }),
+    examples: REVOCATION_KINDS.map((kind) => ({ all: ["read" as const, "peek" as const], kind })),
+    async run(world, { all, kind }) {
+      const { owner, lease } = await world.leased(SMALL);
+      const reader = await owner.colleague();
+      await commitAll(lease, all);
+      const before = await reader.events();
+      await revoke(lease, kind);
+      await lease.read();
+      const later = (await reader.events()).filter((event) => cursorOf(event) <= cursorOf(before.at(-1)));
+      assume(before.length > 0, "the ledger is empty");
+      expectNo(judgeSameEvents("ledger.immutable", "a later reading", before, later));
+    },
+  }),
+
+  property({
+    id: "ledgers-of-two-workspaces",
+    covers: ["ledger.scope"],
+    given: fc.record({ mine: calls(2), theirs: calls(2) }),
+    async run(world, { mine, theirs }) {
+      const { owner, lease } = await world.leased(SMALL);
+      const namesake = await owner.namesake();
+      await Promise.all([commitAll(lease, mine), commitAll(await namesake.open(await namesake.retain(SMALL)), theirs)]);
+      await lease.by(namesake).read();
+      const [events, foreign] = [await owner.events(), new Set((await namesake.events()).map(({ run_id }) => run_id))];
+      const shared = events.find(({ run_id }) => foreign.has(run_id));
+      expectThat(!shared, "an event is in the ledgers of two workspaces", "none", shared);
+      expectNo(
+        judgeSameEvents("ledger.scope", "a colleague's reading", events, await (await owner.colleague()).events()),
+      );
+    },
+  }),
+];

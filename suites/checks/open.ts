@@ -1,0 +1,183 @@
+import fc from "fast-check";
+import { anyBinary, unique } from "../../fixtures/generators/binary.ts";
+import type { Fields } from "../../spec/judges/finding.ts";
+import { RESULTS } from "../../spec/schemas/calls.ts";
+import { property } from "../stage/server-check.ts";
+import { expectRefusal, expectSame, expectSuccess } from "../world/expect.ts";
+import type { Answer } from "../world/recorder.ts";
+import { revoke } from "./support/revocation.ts";
+import { only, otherHash, SMALL, times } from "./support/shapes.ts";
+
+const MEDIA_TYPES = ["application/octet-stream", "text/plain", "image/png", "application/x-ndjson", "image/svg+xml"];
+
+/** Further fields, such as a note that this was a retry, may differ. */
+export const resultOf = (open: Answer | undefined): Fields =>
+  Object.fromEntries(Object.keys(RESULTS.open_read.shape).map((name) => [name, open?.data[name]]));
+
+const WRONG_PINS = ["hash", "another's hash", "length + 1", "length - 1", "length 0", "length + 2^32"] as const;
+
+export const OPEN_CHECKS = [
+  property({
+    id: "open-gives-the-record",
+    covers: ["open.result"],
+    given: fc.record({
+      binary: anyBinary,
+      mediaTypes: fc.array(fc.constantFrom(...MEDIA_TYPES), { minLength: 1, maxLength: 5, size: "xsmall" }),
+    }),
+    examples: [
+      { binary: { size: 0 }, mediaTypes: ["text/plain"] },
+      { binary: { size: 20_000, texture: "text with CR LF" }, mediaTypes: MEDIA_TYPES },
+    ],
+    async run(world, { binary, mediaTypes }) {
+      const owner = await world.member();
+      for (const [seed, mediaType] of mediaTypes.entries()) {
+        // Each in a size of its own: equal contents in one workspace may be one artifact, with one media type.
+        const lease = await owner.open(await owner.retain({ ...binary, size: binary.size + seed }, { mediaType }));
+        await lease.mustRead({ offset: 0, length: 4_096 });
+      }
+    },
+  }),
+
+  property({
+    id: "open-with-wrong-pins",
+    covers: ["open.pins"],
+    given: fc.record({
+      binary: anyBinary,
+      pin: fc.constantFrom(...WRONG_PINS),
+      digit: fc.nat(63),
+      retry: fc.boolean(),
+    }),
+    examples: WRONG_PINS.flatMap((pin) =>
+      [false, true].map((retry) => ({ binary: SMALL, pin, digit: retry ? 0 : 63, retry })),
+    ),
+    async run(world, { binary, pin, digit, retry }) {
+      const { owner, artifact } = await world.retained({ ...binary, size: binary.size + 1 });
+      const { size, sha256 } = artifact;
+      const lease = retry ? await owner.open(artifact) : owner.lease(artifact);
+      const lengths = {
+        "length + 1": size + 1,
+        "length - 1": size - 1,
+        "length 0": 0,
+        "length + 2^32": size + 2 ** 32,
+      };
+      if (pin === "hash" || pin === "another's hash") {
+        const artifact_sha256 =
+          pin === "hash" ? otherHash(sha256, digit) : (await owner.retain(unique(size + 16))).sha256;
+        expectRefusal(await lease.open({ artifact_sha256 }), "state_mismatch");
+      } else {
+        // A length that no artifact of this target can have may be out of bounds as well.
+        const tooLong = lengths[pin] > world.setting.maxArtifactBytes;
+        expectRefusal(
+          await lease.open({ byte_length: lengths[pin] }),
+          tooLong ? ["state_mismatch", "invalid_input"] : "state_mismatch",
+        );
+      }
+      if (!retry) expectRefusal(await lease.read(), "scope_denied");
+      expectSuccess(await lease.open());
+    },
+  }),
+
+  property({
+    id: "retried-opens",
+    covers: ["open.retry"],
+    given: fc.record({ atOnce: fc.integer({ min: 1, max: 8 }), ttl: fc.integer({ min: 100, max: 300 }) }),
+    examples: [1, 8].map((atOnce) => ({ atOnce, ttl: 300 })),
+    async run(world, { atOnce, ttl }) {
+      const { owner, artifact } = await world.retained(SMALL);
+      const lease = owner.lease(artifact, ttl);
+      const opens = await Promise.all(times(atOnce, () => lease.open()));
+      for (const open of opens) expectSuccess(open);
+      await lease.mustRead();
+      opens.push(await lease.open());
+      for (const open of opens) {
+        expectSuccess(open);
+        expectSame(resultOf(open), resultOf(opens[0]), "a retried open has another result");
+      }
+    },
+  }),
+
+  property({
+    id: "open-retried-later",
+    covers: ["open.retry"],
+    needs: ["time"],
+    ...only(1_100, 2_100),
+    async run(world, waitMs) {
+      const { lease } = await world.leased(SMALL);
+      await world.waitUntil((lease.opened?.answeredAt ?? 0) + waitMs, `${waitMs} ms have passed`);
+      const retry = await lease.open();
+      expectSuccess(retry);
+      expectSame(resultOf(retry), resultOf(lease.opened), "a retried open has another result");
+    },
+  }),
+
+  property({
+    id: "lease-id-reused",
+    covers: ["open.reuse"],
+    given: fc.record({
+      other: fc.constantFrom("shorter ttl", "longer ttl", "artifact", "artifact with equal contents"),
+      racing: fc.boolean(),
+    }),
+    examples: (["shorter ttl", "longer ttl", "artifact", "artifact with equal contents"] as const).flatMap((other) =>
+      [false, true].map((racing) => ({ other, racing })),
+    ),
+    async run(world, { other, racing }) {
+      const { owner, artifact } = await world.retained(SMALL);
+      const lease = owner.lease(artifact, 200);
+      const rival = other.endsWith("ttl")
+        ? lease.with({ ttlSeconds: other === "shorter ttl" ? 199 : 300 })
+        : lease.with({ artifact: await owner.retain(other === "artifact" ? { ...SMALL, seed: 1 } : SMALL) });
+      // A server that names artifacts by their contents has made this the very same open.
+      if (rival.artifact !== artifact && rival.artifact.id === artifact.id) return;
+
+      const first = racing ? lease.open() : await lease.open();
+      const [mine, theirs] = await Promise.all([first, rival.open()]);
+      const [winner, won, lost] = racing && mine.outcome !== "ok" ? [rival, theirs, mine] : [lease, mine, theirs];
+      expectSuccess(won, racing ? undefined : "open.result");
+      expectRefusal(lost, "state_mismatch");
+      const retry = await winner.open();
+      expectSuccess(retry);
+      expectSame(resultOf(retry), resultOf(won), "the refused open altered the lease");
+      expectSuccess(await winner.read());
+    },
+  }),
+
+  property({
+    id: "open-after-revocation",
+    covers: ["open.no-revival"],
+    given: fc.record({
+      kind: fc.constantFrom("close", "policy change"),
+      sameTtl: fc.boolean(),
+      retriedBefore: fc.boolean(),
+    }),
+    examples: (["close", "policy change"] as const).flatMap((kind) =>
+      [true, false].map((sameTtl) => ({ kind, sameTtl, retriedBefore: sameTtl })),
+    ),
+    async run(world, { kind, sameTtl, retriedBefore }) {
+      const { lease } = await world.leased(SMALL);
+      if (retriedBefore) await lease.open();
+      const codes = await revoke(lease, kind);
+      const again = lease.with({ ttlSeconds: sameTtl ? undefined : 100 });
+      expectRefusal(await again.open(), sameTtl ? codes : [...codes, "state_mismatch"]);
+      expectRefusal(await lease.read(), codes);
+    },
+  }),
+
+  property({
+    id: "open-after-expiry",
+    covers: ["open.no-revival"],
+    needs: ["time"],
+    ...only("at once", "after a refused read", "after a close", "with another ttl"),
+    async run(world, when) {
+      const { owner, artifact, lease } = await world.leased(SMALL, 1);
+      await world.waitUntil(lease.latestEnd, "the lease has expired");
+      if (when === "after a refused read") expectRefusal(await lease.read(), "scope_denied", "lease.expires");
+      if (when === "after a close") await lease.close();
+      // Servers sweep out expired leases when they open another.
+      await owner.open(artifact);
+      if (when === "with another ttl")
+        expectRefusal(await lease.with({ ttlSeconds: 300 }).open(), ["scope_denied", "state_mismatch"]);
+      else expectRefusal(await lease.open(), "scope_denied");
+      expectRefusal(await lease.read(), "scope_denied");
+    },
+  }),
+];

@@ -1,0 +1,135 @@
+import fc from "fast-check";
+import { unique } from "../../fixtures/generators/binary.ts";
+import { flip } from "../../fixtures/generators/damage.ts";
+import { anyReading, at, type Reading } from "../../fixtures/generators/ranges.ts";
+import { PEEK_TTL_SECONDS } from "../../spec/limits.ts";
+import type { ErrorCode } from "../../spec/protocol.ts";
+import { now } from "../harness/clock.ts";
+import { property } from "../stage/server-check.ts";
+import { expectRefusal, expectSuccess, expectThat, WITHDRAWN } from "../world/expect.ts";
+import { newId } from "../world/member.ts";
+import { midPass } from "../world/mid-pass.ts";
+import type { Answer } from "../world/recorder.ts";
+import type { Scene } from "../world/world.ts";
+import { fixed, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { expectSlice } from "./support/slices.ts";
+
+const SIZE = 20_000;
+const after = async ({ owner, artifact }: Scene, act: Promise<void>): Promise<Answer> =>
+  act.then(() => owner.peek(artifact));
+
+/** Each changes one thing in a peek that would succeed. */
+const REFUSALS = {
+  "unknown artifact": [
+    ["scope_denied"],
+    ({ owner, artifact }) => owner.peek(artifact, undefined, { artifact_id: newId() }),
+  ],
+  "foreign artifact": [["scope_denied"], async ({ owner, artifact }) => (await owner.namesake()).peek(artifact)],
+  "wrong hash": [
+    ["state_mismatch"],
+    ({ owner, artifact }) => owner.peek(artifact, undefined, { artifact_sha256: otherHash(artifact.sha256) }),
+  ],
+  "wrong length": [
+    ["state_mismatch"],
+    ({ owner, artifact }) => owner.peek(artifact, undefined, { byte_length: SIZE + 1 }),
+  ],
+  "offset past the end": [["invalid_input"], ({ owner, artifact }) => owner.peek(artifact, at(SIZE + 1))],
+  "length too high": [["invalid_input"], ({ owner, artifact }) => owner.peek(artifact, at(0, 8_193))],
+  withdrawn: [WITHDRAWN, (scene) => after(scene, scene.owner.withdraw())],
+  damaged: [["integrity_failed"], (scene) => after(scene, scene.artifact.damage(flip(SIZE - 1)))],
+  grown: [["integrity_failed"], (scene) => after(scene, scene.artifact.damage({ kind: "grow", by: 1 }))],
+  missing: [["source_unavailable"], (scene) => after(scene, scene.artifact.damage({ kind: "remove" }))],
+} satisfies Record<string, [ErrorCode[], (scene: Scene) => Promise<Answer>]>;
+const REFUSAL_NAMES = Object.keys(REFUSALS) as (keyof typeof REFUSALS)[];
+
+const MID_PASS = ["withdrawal", "policy change"] as const;
+
+// The children of every peek are judged when its case's ledger is reconciled.
+export const PEEK_CHECKS = [
+  property({
+    id: "peeks",
+    covers: ["peek.result", "peek.lease", "peek.children", "peek.closes", "ledger.workflow-order"],
+    given: fc.record({ reading: anyReading, atOnce: fc.integer({ min: 1, max: 3 }) }),
+    examples: [...READINGS, { binary: { size: 0 }, range: at(0) } as Reading].map((reading) => ({
+      reading,
+      atOnce: 3,
+    })),
+    async run(world, { reading: { binary, range }, atOnce }) {
+      const { owner, artifact } = await world.retained(binary);
+      const peeks = await Promise.all(times(atOnce, () => owner.peek(artifact, range)));
+      peeks.push(await owner.peek(artifact, range));
+      for (const peek of peeks) expectSlice(peek);
+      const ids = peeks.map(({ data }) => String(data.lease_id));
+      expectThat(
+        new Set(ids).size === ids.length,
+        "two peeks used one lease id",
+        "a new id for each",
+        ids,
+        "peek.lease",
+      );
+      expectRefusal(await owner.lease(artifact, undefined, ids[0]).read(range), "scope_denied", "peek.closes");
+      await owner.events();
+    },
+  }),
+
+  property({
+    id: "refused-peeks",
+    covers: ["peek.admission", "peek.failure", "peek.closes"],
+    given: fc.record({ refusal: fc.constantFrom(...REFUSAL_NAMES), warm: fc.boolean() }),
+    examples: REFUSAL_NAMES.map((refusal) => ({ refusal, warm: true })),
+    async run(world, { refusal, warm }) {
+      const scene = await world.retained(unique(SIZE));
+      if (warm) expectSuccess(await scene.owner.peek(scene.artifact), "peek.result");
+      const [codes, peek] = REFUSALS[refusal];
+      expectRefusal(await peek(scene), codes);
+      await (await world.readerOf(scene.owner.workspace)).events();
+    },
+  }),
+
+  property({
+    id: "peek-revoked-during-its-pass",
+    covers: ["peek.admission", "peek.failure", "peek.closes"],
+    needs: ["mid-pass"],
+    given: fc.record({ reading: anyReading, kind: fc.constantFrom(...MID_PASS) }),
+    examples: MID_PASS.map((kind) => ({ reading: { binary: SMALL, range: at(0) }, kind })),
+    async run(world, { reading: { binary, range }, kind }) {
+      const { answer } = await midPass(world, binary, async ({ owner, artifact }) => ({
+        send: () => owner.peek(artifact, range),
+        meanwhile: () => (kind === "withdrawal" ? owner.withdraw() : owner.changePolicy()),
+      }));
+      expectRefusal(answer, kind === "withdrawal" ? WITHDRAWN : "state_mismatch");
+    },
+  }),
+
+  property({
+    id: "peek-whose-read-and-close-both-fail",
+    covers: ["peek.failure"],
+    supplementary: true,
+    needs: ["mid-pass"],
+    ...fixed,
+    async run(world) {
+      const { answer } = await midPass(world, SMALL, async ({ owner, artifact }) => ({
+        send: () => owner.peek(artifact),
+        meanwhile: () => Promise.all([owner.changePolicy(), owner.withdraw()]),
+      }));
+      expectRefusal(answer, ["state_mismatch", ...WITHDRAWN], "peek.admission");
+    },
+  }),
+
+  property({
+    id: "peek-with-a-slow-pass",
+    covers: ["peek.lease"],
+    supplementary: true,
+    needs: ["mid-pass", "time"],
+    ...fixed,
+    async run(world) {
+      // The whole 30 s cannot be waited out, since a call that long has hung.
+      const slowMs = Math.min(3_100 * world.setting.effort, (PEEK_TTL_SECONDS - 10) * 1_000);
+      const { answer } = await midPass(world, SMALL, async ({ owner, artifact }) => ({
+        send: () => owner.peek(artifact),
+        until: now() + slowMs,
+      }));
+      if (answer.answeredAt - answer.sentAt < PEEK_TTL_SECONDS * 1_000) expectSuccess(answer);
+    },
+  }),
+];

@@ -1,0 +1,22 @@
+import fc from "fast-check";
+import type { ErrorCode } from "../../../spec/protocol.ts";
+import { WITHDRAWN } from "../../world/expect.ts";
+import type { Lease } from "../../world/lease.ts";
+
+/** The ways to end a lease at once, with the codes that a read then gets. */
+export const REVOCATIONS = {
+  close: { codes: ["scope_denied"], revoke: (lease) => lease.mustClose() },
+  withdrawal: { codes: WITHDRAWN, revoke: (lease) => lease.caller.withdraw() },
+  "policy change": { codes: ["state_mismatch"], revoke: (lease) => lease.caller.changePolicy() },
+} satisfies Record<string, { codes: ErrorCode[]; revoke(lease: Lease): Promise<void> }>;
+
+export type Revocation = keyof typeof REVOCATIONS;
+export const REVOCATION_KINDS = Object.keys(REVOCATIONS) as Revocation[];
+export const revocation = fc.constantFrom(...REVOCATION_KINDS);
+
+/** Ends the lease, and returns the codes that a read on it may get from now on. */
+export async function revoke(lease: Lease, kind: Revocation): Promise<ErrorCode[]> {
+  await REVOCATIONS[kind].revoke(lease);
+  lease.caller.world.story.reach("revocation", kind);
+  return REVOCATIONS[kind].codes;
+}

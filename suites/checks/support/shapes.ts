@@ -1,0 +1,52 @@
+import fc from "fast-check";
+import { type Binary, unique } from "../../../fixtures/generators/binary.ts";
+import { anyReading, at, type Reading } from "../../../fixtures/generators/ranges.ts";
+
+export const SMALL: Binary = { size: 20_000 };
+
+/** A full range, a short last piece and the empty read, since servers often take another path for each. */
+export const READINGS: Reading[] = [at(0), at(16_384), at(20_000, 1)].map((range) => ({ binary: SMALL, range }));
+export const UNIQUE_READING: Reading = { binary: unique(20_000), range: at(100, 1_000) };
+
+/** `warm` makes a read before the change under test, for a server to remember. Both ways hide bugs. */
+export const warmth = fc.record({ reading: anyReading, warm: fc.boolean() });
+export const WARM_AND_COLD = READINGS.flatMap((reading) => [true, false].map((warm) => ({ reading, warm })));
+
+/** For a check that is one fixed scenario. */
+export const fixed = { given: fc.constant(null), examples: [null], cases: 0 };
+
+/** For a check whose cases are too costly to generate: these are all of them. */
+export const only = <Given>(
+  ...examples: Given[]
+): { given: fc.Arbitrary<Given>; examples: Given[]; cases: number } => ({
+  given: fc.constantFrom(...examples),
+  examples,
+  cases: 0,
+});
+
+/** A hash that differs in one digit. */
+export function otherHash(hash: string, digit = 63): string {
+  return hash.slice(0, digit) + (hash[digit] === "a" ? "b" : "a") + hash.slice(digit + 1);
+}
+
+export const times = <Value>(count: number, make: (index: number) => Value): Value[] =>
+  Array.from({ length: count }, (_, index) => make(index));
+
+/** Runs `work` on several workers, each until `more` says no. */
+export async function keepBusy(
+  workers: number,
+  more: () => boolean,
+  work: (worker: number) => Promise<unknown>,
+): Promise<void> {
+  await Promise.all(
+    times(workers, async (worker) => {
+      while (more()) await work(worker);
+    }),
+  );
+}
+
+/** Says yes this many times. */
+export function upTo(count: number): () => boolean {
+  let left = count;
+  return () => left-- > 0;
+}

@@ -1,0 +1,65 @@
+import fc from "fast-check";
+import { unique } from "../../../fixtures/generators/binary.ts";
+import { flip } from "../../../fixtures/generators/damage.ts";
+import { at } from "../../../fixtures/generators/ranges.ts";
+import type { Lease } from "../../world/lease.ts";
+import type { Answer } from "../../world/recorder.ts";
+import { otherHash } from "./shapes.ts";
+
+/** Calls that leave the lease usable. Checks of the ledger make them to have events, whatever the answers are. */
+const CALLS = {
+  read: (lease) => lease.read(at(0, 100)),
+  "read at the end": (lease) => lease.read(at(lease.artifact.size, 1)),
+  "read past the end": (lease) => lease.read(at(lease.artifact.size + 1, 1)),
+  "read of an unknown lease": (lease) => lease.caller.lease(lease.artifact).read(),
+  "read with a wrong hash": (lease) => lease.read(undefined, { artifact_sha256: otherHash(lease.artifact.sha256) }),
+  "malformed read": (lease) => lease.read(undefined, { length: 0 }),
+  open: (lease) => lease.caller.lease(lease.artifact).open(),
+  "retried open": (lease) => lease.open(),
+  "refused open": (lease) => lease.caller.lease(lease.artifact).open({ byte_length: lease.artifact.size + 1 }),
+  "refused close": (lease) => lease.caller.lease(lease.artifact).close(),
+  close: async (lease) => (await lease.caller.open(lease.artifact)).close(),
+  peek: (lease) => lease.call(lease.caller.world.offered("peek"), at(0, 100)),
+  "refused peek": (lease) => lease.call(lease.caller.world.offered("peek"), at(lease.artifact.size + 1, 1)),
+} satisfies Record<string, (lease: Lease) => Promise<Answer>>;
+
+async function onOwnArtifact(
+  lease: Lease,
+  act: (own: Lease) => Promise<unknown>,
+  caller = lease.caller,
+): Promise<Answer> {
+  const own = await caller.open(await caller.retain(unique(70_000)));
+  await act(own);
+  return own.read(at(0, 100));
+}
+
+/** Calls that need more set-up. */
+const MISHAPS = {
+  "read of a damaged source": (lease) => onOwnArtifact(lease, (own) => own.artifact.damage(flip(69_000))),
+  "read of a grown source": (lease) => onOwnArtifact(lease, (own) => own.artifact.damage({ kind: "grow", by: 100 })),
+  "read of a missing source": (lease) => onOwnArtifact(lease, (own) => own.artifact.damage({ kind: "remove" })),
+  "read on a closed lease": (lease) => onOwnArtifact(lease, (own) => own.close()),
+  "read after a withdrawal": async (lease) =>
+    onOwnArtifact(lease, (own) => own.caller.withdraw(), await lease.caller.colleague()),
+  "read by a colleague": async (lease) => lease.by(await lease.caller.colleague()).read(),
+  "read from another workspace": async (lease) => lease.by(await lease.caller.namesake()).read(),
+  "read with no token": (lease) => lease.by(lease.caller.withForgedToken(undefined, "no token")).read(),
+} satisfies Record<string, (lease: Lease) => Promise<Answer>>;
+
+const DEEDS = { ...CALLS, ...MISHAPS };
+export type Deed = keyof typeof DEEDS;
+export const CALL_DEEDS = Object.keys(CALLS) as Deed[];
+export const ALL_DEEDS = Object.keys(DEEDS) as Deed[];
+
+export const calls = (maxLength: number): fc.Arbitrary<Deed[]> =>
+  fc.array(fc.constantFrom(...CALL_DEEDS), { minLength: 1, maxLength });
+export const deeds = (maxLength: number): fc.Arbitrary<Deed[]> =>
+  fc.array(fc.constantFrom(...ALL_DEEDS), { minLength: 1, maxLength });
+
+export const commit = (lease: Lease, deed: Deed): Promise<Answer> => DEEDS[deed](lease);
+
+export async function commitAll(lease: Lease, all: Deed[]): Promise<Answer[]> {
+  const answers: Answer[] = [];
+  for (const deed of all) answers.push(await commit(lease, deed));
+  return answers;
+}

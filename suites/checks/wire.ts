@@ -1,0 +1,83 @@
+import { unique } from "../../fixtures/generators/binary.ts";
+import { type Damage, damageOutside, flip } from "../../fixtures/generators/damage.ts";
+import { anyReading, at, type Reading } from "../../fixtures/generators/ranges.ts";
+import { property } from "../stage/server-check.ts";
+import { assume } from "../world/expect.ts";
+import type { World } from "../world/world.ts";
+import { only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+
+// The recorder judges the form of every answer in every check. These make sure that it meets each kind.
+
+async function provokeAnswers(world: World, { binary, range }: Reading): Promise<void> {
+  const { owner, artifact, lease } = await world.leased(binary);
+  await lease.mustRead(range);
+  await lease.read(range);
+  await lease.open();
+  await lease.read(range, { length: 0 });
+  await lease.read(range, { artifact_sha256: otherHash(artifact.sha256) });
+  await lease.by(owner.withForgedToken(undefined, "no token")).read(range);
+  await lease.close();
+  await lease.read(range);
+}
+
+export const WIRE_CHECKS = [
+  property({
+    id: "form-of-answers",
+    covers: ["wire.envelope", "wire.result-fields", "wire.run-id", "target.responsive"],
+    given: anyReading,
+    examples: [...READINGS, { binary: { size: 0 }, range: at(0, 1) }],
+    run: provokeAnswers,
+  }),
+
+  property({
+    id: "status-of-each-code",
+    covers: ["wire.status"],
+    needs: ["status"],
+    ...only<Damage>(flip(5), { kind: "remove" }),
+    async run(world, damage) {
+      await provokeAnswers(world, { binary: SMALL, range: at(0) });
+      const { artifact, lease } = await world.leased(unique(100));
+      await artifact.damage(damage);
+      await lease.read();
+    },
+  }),
+
+  property({
+    id: "largest-answers",
+    covers: ["wire.inline-limit"],
+    // An encoder that escapes "/" or "+" doubles the size of these.
+    ...only(...(["noise", "base64 slashes", "base64 pluses"] as const)),
+    async run(world, texture) {
+      const { lease } = await world.leased({ size: 20_000, texture });
+      await lease.mustRead(at(0));
+      await lease.call(world.offered("peek"), at(0));
+      // So does an error that quotes its input, or lists each unknown field.
+      await lease.read(at(0), { offset: "é".repeat(8_000) });
+      await lease.read(at(0), { ["x".repeat(16_150)]: 1 });
+      await lease.read(at(0), Object.fromEntries(times(1_700, (index) => [index.toString(36), 1])));
+    },
+  }),
+
+  property({
+    id: "failures-hold-no-bytes",
+    covers: ["wire.no-bytes-on-failure"],
+    given: damageOutside,
+    examples: (["noise", "text with CR LF"] as const).map((texture) => ({
+      binary: unique(20_000, texture),
+      range: at(300),
+      damage: flip(19_000),
+    })),
+    async run(world, { binary, range, damage }) {
+      const { artifact, lease } = await world.leased(binary);
+      await lease.read(range, { artifact_sha256: otherHash(artifact.sha256) });
+      await artifact.damage(damage);
+      const refusals = [await lease.read(range), await lease.call(world.offered("peek"), range)];
+      await lease.close();
+      refusals.push(await lease.read(range));
+      assume(
+        refusals.some(({ outcome }) => outcome !== "ok"),
+        "no read was refused",
+      );
+    },
+  }),
+];

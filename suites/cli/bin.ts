@@ -1,0 +1,65 @@
+#!/usr/bin/env node
+import { constants } from "node:os";
+import { Command, CommanderError } from "commander";
+import { plain } from "../../reports/text.ts";
+import { UsageError } from "../../reports/usage-error.ts";
+import { VERSION } from "../../spec/installation.ts";
+import { DEFAULT_OUT, withQualifyOptions, withServerOptions } from "./options.ts";
+
+const EXIT_USAGE = 2;
+
+/** Exiting runs the hooks that stop targets and remove temporary files. */
+function fail(error: unknown): never {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE);
+  const text =
+    error instanceof UsageError ? error.message : `a fault in rangecheck itself: ${(error as Error)?.stack ?? error}`;
+  console.error(plain(`rangecheck: ${text}`));
+  process.exit(EXIT_USAGE);
+}
+
+process.on("uncaughtException", fail);
+for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
+  process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
+// A reader such as `head` may leave early, which changes no verdict.
+process.stdout.on("error", () => {});
+
+/** Ends the process once its output is out, whatever a target's driver has left open. */
+function finish(code: number): void {
+  process.exitCode = code;
+  process.stdout.write("", () => process.exit());
+}
+
+const program = new Command("rangecheck")
+  .description("Proves whether a server or a client keeps the promises of checked range reads.")
+  .version(VERSION)
+  .showHelpAfterError("Run it with --help for the usage.")
+  .exitOverride();
+
+// Each command is loaded when it is run, which keeps --help quick.
+withServerOptions(withQualifyOptions(program.command("run")))
+  .description("qualify a server; with no target, the reference")
+  .action(async (command, options) => finish(await (await import("./run.ts")).run(command, options)));
+
+program
+  .command("verify")
+  .description("recheck a run's retained evidence offline")
+  .argument("<dir>", "the run's folder")
+  .action(async (directory) => finish(await (await import("./verify.ts")).verify(directory)));
+
+program
+  .command("merge")
+  .description("join the shards of a run into one verdict")
+  .argument("<dirs...>", "each shard's folder")
+  .option("--out <dir>", "where to write the reports", DEFAULT_OUT)
+  .option("--baseline <file>", "waivers, in place of those that the shards ran with")
+  .action(async (directories, options) => finish(await (await import("./merge.ts")).merge(directories, options)));
+
+program
+  .command("baseline")
+  .description("write a baseline that waives what a run failed or left untested")
+  .argument("[dir]", "the run's folder", DEFAULT_OUT)
+  .option("--baseline <file>", "the file to write or update", "rangecheck-baseline.yaml")
+  .action(async (directory, options) => finish(await (await import("./baseline.ts")).baseline(directory, options)));
+
+await program.parseAsync().catch(fail);

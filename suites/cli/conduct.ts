@@ -1,0 +1,67 @@
+import { randomInt } from "node:crypto";
+import { readBaseline } from "../../reports/baseline.ts";
+import { publishToGitHub } from "../../reports/github.ts";
+import { createProgress } from "../../reports/progress.ts";
+import { renderReport } from "../../reports/terminal.ts";
+import { plain } from "../../reports/text.ts";
+import { clearReports, writeReports } from "../../reports/write.ts";
+import { conclude, EXIT_CODES } from "../../spec/judges/verdict.ts";
+import type { Traces } from "../../spec/schemas/evidence.ts";
+import type { Observations } from "../../spec/schemas/report.ts";
+import { Qualification, type RunOptions } from "../engine/qualify.ts";
+import type { Subject } from "../engine/subject.ts";
+import { DEFAULT_OUT, type QualifyOptions } from "./options.ts";
+import { readReplay, replayCommand } from "./replay.ts";
+
+const REPLAY_OUT = "reports/replay";
+
+export interface Engagement {
+  verb: "run" | "client";
+  /** The arguments that attach the same subject again, for the command that replays a failure. */
+  targetArguments: string[];
+  open(): Promise<Subject>;
+  /** Called once the subject has stopped, for what can be seen only then. */
+  afterwards?(out: string): Promise<Partial<Observations>>;
+}
+
+async function observe(subject: Subject, options: RunOptions): Promise<{ seen: Observations; traces: Traces }> {
+  const qualification = new Qualification(subject, options);
+  const { name, version } = subject.observations().target;
+  console.log(
+    plain(
+      `rangecheck: ${name} ${version}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`.replaceAll(
+        "\n",
+        " ",
+      ),
+    ),
+  );
+  const progress = createProgress(process.stdout, qualification.selection.checks.size);
+  qualification.listener = progress;
+  await qualification.runAll().finally(() => progress.stop());
+  return { seen: qualification.observations(), traces: await qualification.traces() };
+}
+
+/** One whole run, from its options to its reports and its exit code. */
+export async function conduct(engagement: Engagement, options: QualifyOptions): Promise<number> {
+  const out = options.out ?? (options.replay ? REPLAY_OUT : DEFAULT_OUT);
+  const replay = options.replay === undefined ? undefined : await readReplay(options.replay, out);
+  await clearReports(out);
+  const waivers = options.baseline === undefined ? [] : await readBaseline(options.baseline);
+  const patience = options.timeScale === 1 ? [] : ["--time-scale", String(options.timeScale)];
+
+  const subject = await engagement.open();
+  const { seen, traces } = await observe(subject, {
+    ...options,
+    seed: options.seed ?? replay?.seed ?? randomInt(2 ** 31),
+    replay,
+    waivers,
+    replayCommand: (id) =>
+      replayCommand(engagement.verb, out, id, [...patience, ...engagement.targetArguments], options.replay),
+  }).finally(() => subject.close());
+
+  const report = conclude({ ...seen, ...(await engagement.afterwards?.(out)) });
+  await writeReports(out, report, traces);
+  await publishToGitHub(report);
+  console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory: out }));
+  return EXIT_CODES[report.verdict];
+}

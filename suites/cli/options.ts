@@ -1,0 +1,112 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Profile } from "../../spec/requirements.ts";
+
+export const DEFAULT_OUT = "reports/latest";
+
+/** What `run` and `client` both take. */
+export interface QualifyOptions {
+  seed?: number;
+  out?: string;
+  only?: string;
+  bail?: boolean;
+  shard?: { index: number; count: number };
+  baseline?: string;
+  jobs?: number;
+  timeScale: number;
+  effort: number;
+  shrink: boolean;
+  replay?: string;
+}
+
+/** Which server to attach, and how. */
+export interface TargetOptions {
+  url?: string;
+  controlUrl?: string;
+  restartCommand?: string;
+}
+
+export interface ServerOptions extends QualifyOptions, TargetOptions {
+  profile?: Profile[];
+  coverage?: boolean;
+  coverageInclude?: string[];
+  coverageLines?: number;
+  coverageBranches?: number;
+}
+
+const numberFrom =
+  (least: number, most: number, kind: "whole number" | "number" = "number") =>
+  (text: string): number => {
+    const value = text.trim() === "" ? Number.NaN : Number(text);
+    if (value >= least && value <= most && (kind === "number" || Number.isInteger(value))) return value;
+    throw new InvalidArgumentError(`Expected a ${kind} from ${least} to ${most}.`);
+  };
+
+function shard(text: string): QualifyOptions["shard"] {
+  const [, index = 0, count = 0] = /^(\d+)\/(\d+)$/.exec(text)?.map(Number) ?? [];
+  if (index < 1 || index > count) throw new InvalidArgumentError("Expected I/N with I from 1 to N, such as 2/4.");
+  return { index, count };
+}
+
+function profiles(text: string): Profile[] {
+  const known: Profile[] = ["reads", "ledger", "crash"];
+  const names = text.split(",").map((name) => name.trim());
+  if (names.some((name) => !known.includes(name as Profile)))
+    throw new InvalidArgumentError(`Expected a list of ${known.join(", ")}.`);
+  return known.filter((name) => names.includes(name));
+}
+
+function url(text: string): string {
+  if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
+  throw new InvalidArgumentError("Expected a URL such as http://127.0.0.1:8080.");
+}
+
+export const withQualifyOptions = (command: Command): Command =>
+  command
+    .usage("[options] [-- COMMAND]")
+    .argument("[command...]", "the command to test, after --")
+    .option(
+      "--seed <n>",
+      "fixes the generated cases (default: a new one)",
+      numberFrom(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER, "whole number"),
+    )
+    .option("--out <dir>", `where to write the reports (default: "${DEFAULT_OUT}")`)
+    .option("--only <pattern>", "requirements to test: ids, parts of ids or globs, with commas between")
+    .option("--bail", "stop at the first failed must")
+    .option("--shard <i/n>", "run one of n parts, for `rangecheck merge`", shard)
+    .option("--baseline <file>", "waive the requirements that this file names")
+    .option("--jobs <n>", "how many cases run at once", numberFrom(1, 256, "whole number"))
+    .option("--time-scale <x>", "stretch the harness's patience, for a slow target", numberFrom(0.05, 100), 1)
+    .option(
+      "--effort <x>",
+      "scale the generated cases: 0.1 for a quick look, 10 for a soak",
+      numberFrom(0.01, 10_000),
+      1,
+    )
+    .option("--no-shrink", "report failures as they were found")
+    .addOption(new Option("--replay <file>", "run one saved failure again").conflicts(["only", "shard"]));
+
+export const withTargetOptions = (command: Command): Command =>
+  command
+    .option("--url <url>", "attach to a server that is already running", url)
+    .option("--control-url <url>", "that server's control API", url)
+    .option("--restart-command <command>", "a shell command that kills that server and starts it again");
+
+export const withServerOptions = (command: Command): Command =>
+  withTargetOptions(command)
+    .option("--profile <list>", "what is claimed, of reads, ledger, crash (default: all that can be tested)", profiles)
+    .option("--coverage", "measure which lines of a Node target the suite exercises")
+    .addOption(
+      new Option("--coverage-include <glob>", "source files to measure; may be repeated")
+        .argParser((glob, globs: string[] = []) => [...globs, glob])
+        .implies({ coverage: true }),
+    )
+    .addOption(
+      new Option("--coverage-lines <percent>", "fail below this share of lines")
+        .argParser(numberFrom(0, 100))
+        .implies({ coverage: true }),
+    )
+    .addOption(
+      new Option("--coverage-branches <percent>", "fail below this share of branches")
+        .argParser(numberFrom(0, 100))
+        .implies({ coverage: true }),
+    );

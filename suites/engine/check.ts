@@ -1,0 +1,42 @@
+import type { Arbitrary } from "fast-check";
+import type { RequirementId } from "../../spec/requirements.ts";
+
+/** A property of an implementation. It is a plain value, which the command and the vitest binding both run. */
+export interface Check<World = never, Given = unknown> {
+  id: string;
+  /** The requirements that it tests. A violation that names none is one of the first. */
+  covers: [RequirementId, ...RequirementId[]];
+  /** It can fail what it covers, but where it cannot run, that is not left untested. */
+  supplementary?: boolean;
+  given: Arbitrary<Given>;
+  /** Run before the generated cases, so that no class of input is missed by chance. */
+  examples?: Given[];
+  /** Generated cases at effort 1. The default is 25. */
+  cases?: number;
+  /** To and from a replay file, for a `given` that is not plain JSON. */
+  stored?: { save(given: Given): unknown; load(saved: unknown): Given };
+  run(world: World, given: Given): Promise<void>;
+}
+
+export interface Breach {
+  requirement?: RequirementId;
+  message: string;
+  expected: string;
+  actual: string;
+}
+
+/** Stops a case: the implementation broke a requirement. */
+export class Violation extends Error {
+  constructor(readonly breach: Breach) {
+    super(breach.message);
+  }
+}
+
+/** A violation that is a matter of time, so a busy machine could be its cause. It counts once it is seen again. */
+export class Late extends Violation {}
+
+/** Stops a case that did not reach its situation, and so proves nothing. It may be tried again. */
+export class Inconclusive extends Error {}
+
+/** Stops a case that needs what the implementation does not offer. The message says what would make it testable. */
+export class Lacking extends Inconclusive {}

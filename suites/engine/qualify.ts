@@ -1,0 +1,124 @@
+import { UsageError } from "../../reports/usage-error.ts";
+import { VERSION } from "../../spec/installation.ts";
+import { isRequirementId, type RequirementId, SPEC_SHA256 } from "../../spec/requirements.ts";
+import { type ReplayFile, SCENARIO, type Traces } from "../../spec/schemas/evidence.ts";
+import type { CheckResult, Counterexample, Observations, Waiver } from "../../spec/schemas/report.ts";
+import type { Check } from "./check.ts";
+import { type FailedCase, Runner, resultOf } from "./runner.ts";
+import { isClaimed, type Selection, select } from "./selection.ts";
+import type { Subject } from "./subject.ts";
+
+export interface RunOptions {
+  seed: number;
+  effort: number;
+  timeScale: number;
+  only?: string;
+  shard?: Observations["selection"]["shard"];
+  bail?: boolean;
+  shrink: boolean;
+  replay?: ReplayFile;
+  waivers: Waiver[];
+  /** The command that replays the saved failure of a requirement. */
+  replayCommand(id: RequirementId): string;
+}
+
+export interface Listener {
+  caseDone(): void;
+  checkDone(result: CheckResult, failed: boolean): void;
+}
+
+/** One run of a subject's checks, from their selection to all that the run saw. */
+export class Qualification {
+  readonly selection: Selection;
+  readonly runner: Runner;
+  private readonly results = new Map<Check, CheckResult>();
+  private readonly startedAt = new Date();
+  listener?: Listener;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly options: RunOptions,
+  ) {
+    const { replay, bail, waivers } = options;
+    this.selection = replay ? selectReplayed(subject, replay) : select(subject.checks, subject.profiles, options);
+    this.runner = new Runner(subject, {
+      ...options,
+      only: this.selection.only,
+      bailsOn: (id) => bail === true && !waivers.some((waiver) => waiver.id === id),
+      onCase: () => this.listener?.caseDone(),
+    });
+    this.runner.keep(SCENARIO.check);
+  }
+
+  async runCheck(check: Check): Promise<CheckResult> {
+    const { replay } = this.options;
+    const result = await this.runner.run(check, replay && { given: check.stored?.load(replay.given) ?? replay.given });
+    this.results.set(check, result);
+    this.listener?.checkDone(
+      result,
+      check.covers.some((id) => this.runner.failures.has(id)),
+    );
+    return result;
+  }
+
+  async runAll(): Promise<void> {
+    await Promise.all([...this.selection.checks].map((check) => this.runCheck(check)));
+    const waived = new Set(this.options.waivers.map(({ id }) => id));
+    const worthShrinking = [...this.runner.failures].filter(([id]) => this.options.shrink && !waived.has(id));
+    await Promise.all(worthShrinking.map(([, failed]) => this.runner.shrink(failed)));
+  }
+
+  counterexample({ check, given, finding, attempt, shrinks }: FailedCase): Counterexample {
+    return {
+      ...finding,
+      check: check.id,
+      ...attempt.explain(finding),
+      given: check.stored?.save(given) ?? given,
+      shrinks,
+      replay: this.options.replayCommand(finding.requirement),
+    };
+  }
+
+  observations(): Observations {
+    const { seed, effort, shard, waivers } = this.options;
+    return {
+      suite: { version: VERSION, spec_sha256: SPEC_SHA256 },
+      ...this.subject.observations(),
+      profiles: this.subject.profiles,
+      seed,
+      effort,
+      selection: { only: this.selection.only, shard },
+      started_at: this.startedAt.toISOString(),
+      duration_ms: Date.now() - this.startedAt.getTime(),
+      checks: this.subject.checks.map((check) => this.results.get(check) ?? this.notRun(check)),
+      failures: [...this.runner.failures.values()].map((failed) => this.counterexample(failed)),
+      waivers,
+      inputs: this.runner.inputs,
+    };
+  }
+
+  /** Call it while the subject is still up, since it reads the ledger's streams. */
+  async traces(): Promise<Traces> {
+    const failures = [...this.runner.failures].map(async ([id, { attempt }]) => [id, await attempt.trace()]);
+    return {
+      scenario: await this.runner.kept.get(SCENARIO.check)?.trace(),
+      failures: Object.fromEntries(await Promise.all(failures)),
+    };
+  }
+
+  private notRun(check: Check): CheckResult {
+    const claimed = check.covers.some((id) => isClaimed(id, this.subject.profiles));
+    const reason = claimed ? this.subject.inapplicable(check) : "its profile is not claimed";
+    return reason ? resultOf(check, "not_applicable", reason) : resultOf(check, "left_out");
+  }
+}
+
+function selectReplayed({ checks, profiles }: Subject, replay: ReplayFile): Selection {
+  const check = checks.find(({ id }) => id === replay.check);
+  if (!check || !isRequirementId(replay.requirement) || !isClaimed(replay.requirement, profiles)) {
+    throw new UsageError(
+      `The replay file is for ${replay.requirement} in ${replay.check}, which this run does not have.`,
+    );
+  }
+  return { only: [replay.requirement], checks: new Set([check]) };
+}

@@ -1,0 +1,147 @@
+import { setMaxListeners } from "node:events";
+import pLimit from "p-limit";
+import type { Finding } from "../../spec/judges/finding.ts";
+import { type RequirementId, requirement } from "../../spec/requirements.ts";
+import type { CheckResult, Observations } from "../../spec/schemas/report.ts";
+import { casesOf, shrink } from "./cases.ts";
+import type { Check } from "./check.ts";
+import { isClaimed } from "./selection.ts";
+import type { Attempt, Subject } from "./subject.ts";
+
+const SHRINK_TIME_MS = 5_000;
+
+export interface RunnerOptions {
+  seed: number;
+  effort: number;
+  timeScale: number;
+  only?: RequirementId[];
+  /** Tells whether a failure of this requirement ends the run. */
+  bailsOn?(id: RequirementId): boolean;
+  onCase?(): void;
+}
+
+/** A case that broke a requirement. */
+export interface FailedCase {
+  check: Check;
+  /** Its place among the check's cases; none for one that was replayed. */
+  index?: number;
+  given: unknown;
+  finding: Finding;
+  attempt: Attempt;
+  shrinks: number;
+}
+
+export const resultOf = (check: Check, state: CheckResult["state"], reason?: string): CheckResult => ({
+  id: check.id,
+  covers: check.covers,
+  supplementary: check.supplementary ?? false,
+  state,
+  reason,
+  cases: 0,
+  duration_ms: 0,
+});
+
+/** Runs checks on a subject, and keeps the best counterexample to each requirement. */
+export class Runner {
+  readonly failures = new Map<RequirementId, FailedCase>();
+  readonly inputs: Observations["inputs"] = {};
+  /** The last case of each check that ran to its end, for the checks that `keep` names. */
+  readonly kept = new Map<string, Attempt | undefined>();
+  private readonly bail = new AbortController();
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly options: RunnerOptions,
+  ) {
+    setMaxListeners(0, this.bail.signal);
+  }
+
+  keep(checkId: string): void {
+    this.kept.set(checkId, undefined);
+  }
+
+  /** Runs the check's cases, or the one that is replayed. */
+  async run(check: Check, replayed?: { given: unknown }): Promise<CheckResult> {
+    const inapplicable = this.subject.inapplicable(check);
+    if (inapplicable) return resultOf(check, "not_applicable", inapplicable);
+
+    const { seed, effort } = this.options;
+    const { most = Infinity, atOnce = 1 } = this.subject.pace(check);
+    const givens = replayed ? [replayed.given] : casesOf(check, seed, effort).slice(0, Math.ceil(most * effort));
+    const startedAt = performance.now();
+    const tally = { ran: 0, reached: 0, stopped: false, missed: false, reason: "the run stopped at a failed must" };
+
+    const runCase = async (given: unknown, index: number): Promise<void> => {
+      if (tally.stopped || this.bail.signal.aborted) return;
+      const attempts = await this.subject.execute(check, given, this.bail.signal);
+      const last = attempts.at(-1);
+      if (!last) return;
+      for (const attempt of attempts) this.note({ check, index: replayed ? undefined : index, given, attempt });
+      const setback = last.stoppedBy
+        ? `its cases stop at the failure of ${last.stoppedBy.requirement}`
+        : last.inconclusive;
+      if (setback === undefined) this.count(check, last);
+      tally.ran += last.lacking || last.firstContact ? 0 : 1;
+      tally.reached += setback === undefined ? 1 : 0;
+      tally.reason = setback ?? tally.reason;
+      const missed =
+        last.inconclusive !== undefined && (last.lacking === true || index < (check.examples?.length ?? 0));
+      tally.missed ||= missed;
+      tally.stopped ||=
+        last.costly === true || (missed && !last.lacking) || check.covers.every((id) => this.failedIn(check, id));
+      this.options.onCase?.();
+    };
+    await pLimit(atOnce).map(givens, runCase);
+
+    const verified = tally.reached >= givens.length / 2 && !tally.missed && !this.bail.signal.aborted;
+    return {
+      ...(verified ? resultOf(check, "verified") : resultOf(check, "unverified", tally.reason)),
+      cases: tally.ran,
+      duration_ms: Math.round(performance.now() - startedAt),
+    };
+  }
+
+  failedIn(check: Check, id: RequirementId): boolean {
+    return this.failures.get(id)?.check === check;
+  }
+
+  /** Replaces a counterexample by the smallest form of it that breaks the same requirement. */
+  async shrink(failed: FailedCase): Promise<void> {
+    const { check, index } = failed;
+    if (index === undefined || failed.attempt.costly || failed.attempt.tentative) return;
+    const timeLimitMs = SHRINK_TIME_MS * this.options.timeScale;
+    const timeUp = AbortSignal.timeout(Math.ceil(timeLimitMs));
+    setMaxListeners(0, timeUp);
+    failed.shrinks = await shrink(check, { seed: this.options.seed, index, timeLimitMs }, async (given) => {
+      for (const attempt of await this.subject.execute(check, given, timeUp)) {
+        const finding = attempt.findings.find((it) => it.requirement === failed.finding.requirement);
+        if (finding) return Boolean(Object.assign(failed, { given, attempt, finding }));
+      }
+      return false;
+    });
+  }
+
+  private note(found: Omit<FailedCase, "finding" | "shrinks">): void {
+    for (const finding of found.attempt.findings) {
+      const id = finding.requirement;
+      // What --only left out is reported only where it stands in the way of what was selected.
+      const inTheWay = finding === found.attempt.stoppedBy || id === "target.responsive";
+      if (!isClaimed(id, this.subject.profiles) || !(inTheWay || (this.options.only?.includes(id) ?? true))) continue;
+      const known = this.failures.get(id);
+      const rank = ({ check, attempt }: typeof found): number =>
+        attempt.tentative ? 0 : check.covers.includes(id) ? 2 : 1;
+      if (!known || rank(found) > rank(known)) {
+        this.failures.set(id, { ...found, finding, shrinks: 0 });
+      }
+      if (requirement(id).level === "must" && this.options.bailsOn?.(id)) this.bail.abort();
+    }
+  }
+
+  private count(check: Check, attempt: Attempt): void {
+    if (this.kept.has(check.id)) this.kept.set(check.id, attempt);
+    for (const [dimension, name] of attempt.reached) {
+      const classes = this.inputs[dimension] ?? {};
+      this.inputs[dimension] = Object.assign(classes, { [name]: (classes[name] ?? 0) + 1 });
+    }
+  }
+}

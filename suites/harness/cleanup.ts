@@ -1,0 +1,29 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+
+const pending = new Set<() => void>();
+
+// Latest first, so that a process is gone before its directory is removed.
+process.on("exit", () => {
+  for (const undo of [...pending].reverse()) undo();
+});
+
+/** Returns a function that runs `undo` once. If nobody has called it by the time this process exits, that does. */
+export function undoneOnExit(undo: () => void): () => void {
+  const once = (): void => {
+    if (pending.delete(once)) undo();
+  };
+  pending.add(once);
+  return once;
+}
+
+export interface TemporaryDirectory {
+  path: string;
+  remove(): void;
+}
+
+export function temporaryDirectory(): TemporaryDirectory {
+  const path = mkdtempSync(join(tmpdir(), "rangecheck-"));
+  return { path, remove: undoneOnExit(() => rmSync(path, { recursive: true, force: true, maxRetries: 5 })) };
+}

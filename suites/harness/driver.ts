@@ -1,0 +1,82 @@
+import type { Reply } from "../../spec/judges/history.ts";
+import type { Tool } from "../../spec/protocol.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
+import type { Description, Retained } from "../../spec/schemas/control.ts";
+
+export interface Call {
+  tool: Tool;
+  /** Undefined for a call with no token. */
+  token: string | undefined;
+  /** Pass it on as it is: many checks send inputs that must be refused. */
+  input: Record<string, unknown>;
+  /** Set on a call that the check means to hang up on. */
+  signal?: AbortSignal;
+}
+
+/** A request body given as bytes. */
+export interface RawBody {
+  bytes: Uint8Array;
+  /** `pieces` declares the length and sends the bytes in two writes; `chunked` declares none. */
+  framing: "whole" | "pieces" | "chunked";
+}
+
+export interface StreamListener {
+  frame(text: string): void;
+  closed(code: number): void;
+}
+
+export interface StreamSocket {
+  send(text: string): void;
+  pause(): void;
+  resume(): void;
+  close(): void;
+}
+
+/** A set-up call was answered, but not as spec/target.md says. */
+export class ControlError extends Error {
+  constructor(
+    message: string,
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * Translates between the checks and one implementation. The first four methods are needed. What needs a method that
+ * is left out is reported as untested. A method that gets no answer rejects; the harness bounds every wait.
+ */
+export interface Driver {
+  describe(): Promise<Omit<Description, "capabilities"> & { capabilities?: string[] }>;
+  /** Grants or renews access, and returns a token. */
+  grant(workspace: string, principal: string): Promise<string>;
+  retain(workspace: string, bytes: Uint8Array, mediaType: string): Promise<Retained>;
+  call(call: Call): Promise<Reply>;
+
+  /** The calls that `call` takes. The default is all four. */
+  tools?: Tool[];
+  /** Requirements that this driver meets by itself, with why. They can fail, but are never credited as passed. */
+  uncredited?: Partial<Record<RequirementId, string>>;
+
+  withdraw?(workspace: string, principal: string): Promise<void>;
+  changePolicy?(workspace: string): Promise<void>;
+  /** Replaces an artifact's stored bytes, or with null removes them. Not needed where `retain` gives a path. */
+  tamper?(artifactId: string, bytes: Uint8Array | null): Promise<void>;
+  hold?: {
+    begin(artifactId: string): Promise<void>;
+    count(artifactId: string): Promise<number>;
+    end(artifactId: string): Promise<void>;
+  };
+  recreate?(): Promise<void>;
+  /** For a target that the harness does not launch: stops it, abruptly for a crash, and starts it again. */
+  restart?(how: "restart" | "crash"): Promise<void>;
+
+  /** A call whose HTTP body is given as bytes. */
+  post?(call: Omit<Call, "input">, body: RawBody): Promise<Reply>;
+  /** A page of the ledger. The query's values are text, since some checks send malformed ones. */
+  page?(token: string | undefined, query: Record<string, string>, runId?: string): Promise<Reply>;
+  /** Opens a stream of the ledger, and sends nothing on it yet. */
+  stream?(listener: StreamListener, runId?: string): Promise<StreamSocket>;
+
+  close?(): Promise<void>;
+}

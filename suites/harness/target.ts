@@ -1,0 +1,108 @@
+import { UsageError } from "../../reports/usage-error.ts";
+import { HUNG_MS } from "../../spec/limits.ts";
+import type { ReadyLine } from "../../spec/schemas/control.ts";
+import { type TemporaryDirectory, temporaryDirectory } from "./cleanup.ts";
+import { within } from "./deadline.ts";
+import type { Driver } from "./driver.ts";
+import { Launched } from "./launch.ts";
+import { readyLineOf, withLog } from "./ready-line.ts";
+import { restartByCommand } from "./restart-command.ts";
+
+const RESTART_GRACE_MS = 10_000;
+const CLOSE_GRACE_MS = 2_000;
+
+/** Where the target is, and how to speak to it. */
+export interface Attachment {
+  /** The command to launch. It prints the ready line. */
+  command?: string[];
+  environment?: Record<string, string>;
+  /** Where a target that is already running listens. */
+  endpoint?: ReadyLine;
+  restartCommand?: string;
+  /** How the report names the way in, such as "http". */
+  transport: string;
+  /** Called after each start of a launched command. It gets no endpoint where there is neither command nor URL. */
+  connect(endpoint: ReadyLine | undefined): Promise<Driver>;
+}
+
+/** One running instance of the implementation. */
+export class Target {
+  driver!: Driver;
+  process?: Launched;
+  private ownState?: TemporaryDirectory;
+
+  private constructor(
+    private readonly attachment: Attachment,
+    private readonly timeScale: number,
+    private readonly sharedState?: TemporaryDirectory,
+  ) {}
+
+  static async start(attachment: Attachment, timeScale: number, sharedState?: TemporaryDirectory): Promise<Target> {
+    const target = new Target(attachment, timeScale, sharedState);
+    try {
+      await target.bringUp();
+      return target;
+    } catch (error) {
+      await target.close();
+      throw error;
+    }
+  }
+
+  get canRestart(): boolean {
+    return Boolean(this.process ?? this.attachment.restartCommand ?? this.driver.restart);
+  }
+
+  /** Another process on a state directory of its own. */
+  copy(): Promise<Target> {
+    return Target.start(this.attachment, this.timeScale);
+  }
+
+  /** Another process on this one's state directory. */
+  replica(): Promise<Target> {
+    return Target.start(this.attachment, this.timeScale, this.ownState);
+  }
+
+  /** A launched target gets its signal before this first yields. `afresh` also empties its state directory. */
+  async restart(how: "restart" | "crash" | "afresh"): Promise<void> {
+    const { endpoint, restartCommand } = this.attachment;
+    if (this.process) {
+      const stopped = this.process.stop(how === "crash" ? "SIGKILL" : "SIGTERM", RESTART_GRACE_MS * this.timeScale);
+      await Promise.all([stopped, this.driver.close?.()]);
+      if (how === "afresh") this.discardState();
+      await this.bringUp();
+    } else if (restartCommand && endpoint) {
+      await restartByCommand(restartCommand, endpoint, HUNG_MS * this.timeScale);
+    } else {
+      await within(HUNG_MS * this.timeScale, this.driver.restart?.(how === "crash" ? "crash" : "restart"));
+    }
+  }
+
+  async close(): Promise<void> {
+    await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch(() => {});
+    await this.process?.stop("SIGTERM", CLOSE_GRACE_MS * this.timeScale);
+    this.discardState();
+  }
+
+  private discardState(): void {
+    this.ownState?.remove();
+    this.ownState = undefined;
+  }
+
+  private async bringUp(): Promise<void> {
+    const { command, environment, connect } = this.attachment;
+    const limitMs = HUNG_MS * this.timeScale;
+    let { endpoint } = this.attachment;
+    if (command) {
+      if (!this.sharedState) this.ownState ??= temporaryDirectory();
+      const state = this.sharedState ?? this.ownState;
+      this.process = new Launched(command, { ...environment, RANGECHECK_STATE_DIR: state?.path ?? "" });
+      endpoint = await readyLineOf(this.process, limitMs);
+    }
+    try {
+      this.driver = await within(limitMs, connect(endpoint));
+    } catch (error) {
+      const message = `The target${endpoint ? ` at ${endpoint.control_url}` : ""} could not be attached: ${(error as Error).message}`;
+      throw new UsageError(this.process ? withLog(message, this.process.log()) : message);
+    }
+  }
+}

@@ -1,0 +1,56 @@
+import fc from "fast-check";
+import { unique } from "../../fixtures/generators/binary.ts";
+import { UsageError } from "../../reports/usage-error.ts";
+import { within } from "../harness/deadline.ts";
+import type { Target } from "../harness/target.ts";
+import { hold } from "../world/mid-pass.ts";
+import { property, type ServerCheck } from "./server-check.ts";
+
+/** What the first calls showed of the target. */
+export interface Acquaintance {
+  givesPath: boolean;
+  givesStatus: boolean;
+}
+
+/** Nothing listening at the URL is a wrong attachment, not a failure of the target. */
+export async function expectListening(target: Target, limitMs: number): Promise<void> {
+  await within(limitMs, target.driver.call({ tool: "read_range", token: undefined, input: {} })).catch((error) => {
+    if (["ECONNREFUSED", "ENOTFOUND"].includes(error?.code) && !target.process?.ending) {
+      throw new UsageError(`The control API answers, but nothing listens at the target's url: ${error.message}`);
+    }
+  });
+}
+
+/** Tries each control call, and one open, read and close. Without these, no check could tell anything. */
+export const firstCalls = (learn: (acquaintance: Acquaintance) => void): ServerCheck =>
+  property({
+    id: "first-calls",
+    covers: ["open.result"],
+    given: fc.constant(null),
+    async run(world) {
+      const { driver } = world.target;
+      const { owner, artifact, lease } = await world.leased(unique(20_000));
+      const { reply } = await lease.mustRead();
+      if (driver.tools?.includes("close_read") !== false) await lease.close();
+      learn({ givesPath: artifact.file !== undefined, givesStatus: (reply?.status ?? reply?.isError) !== undefined });
+
+      if (driver.hold) {
+        const held = await hold(world, artifact);
+        await held.waiting();
+        await held.release();
+      }
+      if (driver.tamper && !artifact.file) await artifact.damage({ kind: "remove" }).then(() => artifact.repair());
+      if (driver.recreate) await world.recreate();
+      if (driver.changePolicy) await owner.changePolicy();
+      if (driver.withdraw) await owner.withdraw();
+    },
+  });
+
+export const firstPage: ServerCheck = property({
+  id: "first-page",
+  covers: ["page.shape"],
+  given: fc.constant(null),
+  async run(world) {
+    await (await world.member()).events({ ifRefused: "page.shape" });
+  },
+});

@@ -1,0 +1,112 @@
+import { UsageError } from "../../reports/usage-error.ts";
+import { type Finding, finding } from "../../spec/judges/finding.ts";
+import { Inconclusive, Lacking, Late, Violation } from "../engine/check.ts";
+import type { Attempt } from "../engine/subject.ts";
+import { WrongAnswer } from "../world/expect.ts";
+import { type Setting, World } from "../world/world.ts";
+import type { ServerCheck } from "./server-check.ts";
+import type { Collapse, Supervisor } from "./supervisor.ts";
+
+export interface Performance {
+  attempt: Attempt;
+  /** What it found counts only if it is found again on a quiet machine: the target was late, silent or went down. */
+  doubtful: boolean;
+  /** The finding that the target crashed or hung, which counts whichever case caused it. */
+  collapse?: Finding;
+  hung: boolean;
+  spoiled: boolean;
+}
+
+async function stopOf(world: World, work: () => Promise<void>): Promise<Violation | Inconclusive | undefined> {
+  try {
+    await work();
+    return undefined;
+  } catch (error) {
+    if (error instanceof Violation || error instanceof Inconclusive) return error;
+    if (world.signal.aborted) return new Inconclusive("the run was stopped");
+    // A replica, or the target after a restart, did not come up.
+    if (error instanceof UsageError || error === world.lost) {
+      return new Violation({
+        message: "the target did not start again",
+        expected: "its ready line",
+        actual: (error as Error).message,
+      });
+    }
+    throw error;
+  }
+}
+
+function attemptOf(
+  world: World,
+  stoppedBy: Finding | undefined,
+  stop: Error | undefined,
+  collapse?: Collapse,
+): Attempt {
+  const { story, leaks } = world;
+  const clean = <Value>(value: Value): Value => JSON.parse(leaks.withoutTokens(JSON.stringify(value)));
+  const findings = story.findings.map((it) => (it.requirement === stoppedBy?.requirement ? stoppedBy : it));
+  for (const found of findings) Object.assign(found, clean(found));
+  return {
+    findings,
+    stoppedBy,
+    inconclusive: stop instanceof Inconclusive ? stop.message : undefined,
+    lacking: stop instanceof Lacking,
+    reached: story.reached,
+    explain: (found) => clean({ ...story.explain(found), log: collapse?.log }),
+    trace: () => world.trace(),
+  };
+}
+
+/** Runs one case once: the check, then the ledger against its history, then a look at the target's health. */
+export async function perform(
+  check: ServerCheck,
+  given: unknown,
+  on: Supervisor,
+  setting: Setting,
+  signal: AbortSignal,
+): Promise<Performance> {
+  await on.ready();
+  const since = on.collapses;
+  const world = new World(on.target, setting, signal);
+  const { story, line } = world;
+
+  const stops: Error[] = [];
+  const findings: Finding[] = [];
+  const runPart = async (work: () => Promise<void>): Promise<void> => {
+    const stop = await stopOf(world, work);
+    if (stop) stops.push(stop);
+    if (!(stop instanceof Violation)) return;
+    findings.push({ ...stop.breach, requirement: stop.breach.requirement ?? check.covers[0] });
+    story.report(findings.slice(-1), stop instanceof WrongAnswer ? stop.culprit : undefined);
+  };
+  try {
+    await runPart(() => (on.lost ? Promise.reject(new Lacking(on.lost)) : check.run(world, given)));
+  } finally {
+    await world.tidy();
+  }
+  const [stop] = stops;
+  const [stoppedBy] = findings;
+  if (world.lost) on.lost = "the target did not start again";
+  if (world.hasLedger && !line.trouble && !on.lost && !signal.aborted) await runPart(() => world.reconcile());
+
+  const { trouble } = line;
+  const collapse = signal.aborted ? undefined : await on.examine(since, trouble);
+  const cause = collapse ? `the target ${collapse.how}` : "the target dropped the connection each time";
+  const unresponsive =
+    collapse || trouble ? finding("target.responsive", cause, "an answer", trouble?.what ?? cause) : undefined;
+  if (unresponsive) story.report([unresponsive]);
+
+  const attempt = attemptOf(
+    world,
+    stoppedBy ?? unresponsive,
+    unresponsive ? undefined : (stop ?? stops.find((it) => it instanceof Inconclusive)),
+    collapse,
+  );
+  return {
+    attempt,
+    doubtful: unresponsive !== undefined || stop instanceof Late || on.collapses !== since,
+    collapse: collapse && unresponsive,
+    hung: trouble?.hung ?? false,
+    spoiled: world.spoiled,
+  };
+}

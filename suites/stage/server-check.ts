@@ -1,0 +1,32 @@
+import type { Arbitrary } from "fast-check";
+import type { Check } from "../engine/check.ts";
+import type { World } from "../world/world.ts";
+
+/** What a check needs of the stage. What it needs of the driver it simply uses, and is untested where that is lacking. */
+export type Need =
+  /** It mostly waits for a lease's end or the like, so its cases run all at once. */
+  | "time"
+  /** It stops, watches or may wedge the process, so it has one to itself. */
+  | "process"
+  /** It calls `world.recreate`, which is a restart for a target without that capability. */
+  | "recreate"
+  /** It calls `midPass`, which without `hold` needs a quiet machine. */
+  | "mid-pass"
+  /** It waits for streams, which may lag by seconds, so its cases do not take the place of others. */
+  | "stream"
+  // Where one of these is not met, the check is not applicable.
+  | "hold"
+  | "path"
+  | "raw HTTP"
+  | "status"
+  | "replicas"
+  | "ledger";
+
+export interface ServerCheck<Given = unknown> extends Check<World, Given> {
+  needs?: Need[];
+}
+
+/** The type of a case comes from its generator alone, and the examples are held to that. */
+export const property = <Given>(
+  check: Omit<ServerCheck<NoInfer<Given>>, "given"> & { given: Arbitrary<Given> },
+): ServerCheck => check as ServerCheck;

@@ -1,0 +1,115 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { fieldsOf } from "../../spec/judges/finding.ts";
+import { type Exchange, outcomeOf, type Reply } from "../../spec/judges/history.ts";
+import { Inconclusive } from "../engine/check.ts";
+import { now } from "../harness/clock.ts";
+import { TimedOut, within } from "../harness/deadline.ts";
+import { ControlError } from "../harness/driver.ts";
+import type { Patience } from "../harness/patience.ts";
+
+/** A server may close a kept connection just as a request sets out on it. */
+const MOST_DROPS = 2;
+
+/** A request that the target never answered. */
+export interface Trouble {
+  hung: boolean;
+  what: string;
+}
+
+/** Stops what was waiting for a set-up call that got no answer. */
+export class CutOff extends Inconclusive {}
+
+type Try<Value> = { value: Value } | { error: unknown };
+
+/** One case's way to the target. It bounds every wait, and tries again where the spec lets a server ask for that. */
+export class Line {
+  trouble?: Trouble;
+  /** Set while the case itself has the target down, so that silence is no trouble. */
+  down = false;
+  private readonly pending = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly patience: Patience,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Sends a request of the protocol. Each try goes to `record`, and the last is returned. */
+  exchange<Recorded>(
+    what: string,
+    send: () => Promise<Reply>,
+    record: (exchange: Exchange, silence?: string) => Recorded,
+    hangUp?: AbortSignal,
+  ): Promise<Recorded> {
+    return this.persist(what, send, hangUp, (tried, sentAt) => {
+      const reply = "value" in tried ? tried.value : undefined;
+      const outcome = outcomeOf(reply);
+      const data = outcome === "ok" ? fieldsOf(fieldsOf(reply?.body).data) : {};
+      const silence = "error" in tried ? describe(tried.error) : undefined;
+      const recorded = record({ sentAt, answeredAt: now(), reply, outcome, data }, silence);
+      return { busy: outcome === "unavailable", answered: reply !== undefined, result: () => recorded };
+    });
+  }
+
+  /** Makes a set-up call. Its failure is no violation of the protocol, so it leaves the case inconclusive. */
+  control<Value>(what: string, send: () => Promise<Value>): Promise<Value> {
+    return this.persist(what, send, undefined, (tried) => {
+      if ("value" in tried) return { answered: true, result: () => tried.value };
+      const { error } = tried;
+      const answered = error instanceof ControlError;
+      const result = (): never => {
+        throw answered ? new Inconclusive(error.message) : new CutOff(`${what} got no answer: ${describe(error)}`);
+      };
+      return { answered, busy: answered && error.status === 503, result };
+    });
+  }
+
+  async settled(): Promise<void> {
+    while (this.pending.size > 0) await Promise.allSettled(this.pending);
+  }
+
+  private persist<Value, Result>(
+    what: string,
+    send: () => Promise<Value>,
+    hangUp: AbortSignal | undefined,
+    judge: (tried: Try<Value>, sentAt: number) => { answered: boolean; busy?: boolean; result(): Result },
+  ): Promise<Result> {
+    const tryUntilAnswered = async (): Promise<Result> => {
+      const began = now();
+      for (let drops = 0, pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 250)) {
+        this.signal.throwIfAborted();
+        const sentAt = now();
+        const tried = await this.tryOnce(send, hangUp);
+        const { answered, busy, result } = judge(tried, sentAt);
+        if ((answered && !busy) || this.down || hangUp?.aborted) return result();
+        const hung = busy
+          ? now() - began > this.patience.unavailableMs
+          : "error" in tried && tried.error instanceof TimedOut;
+        if (hung || (!answered && ++drops > MOST_DROPS)) {
+          const how =
+            "error" in tried && !busy
+              ? describe(tried.error)
+              : `nothing but unavailable for ${this.patience.unavailableMs / 1000} s`;
+          this.trouble ??= { hung, what: `${what}: ${how}` };
+          return result();
+        }
+        await delay(pauseMs);
+      }
+    };
+    const settling = tryUntilAnswered();
+    const forget = (): boolean => this.pending.delete(settling);
+    this.pending.add(settling);
+    settling.then(forget, forget);
+    return settling;
+  }
+
+  private async tryOnce<Value>(send: () => Promise<Value>, hangUp?: AbortSignal): Promise<Try<Value>> {
+    try {
+      return { value: await within(this.patience.hungMs, send(), hangUp ?? this.signal) };
+    } catch (error) {
+      this.signal.throwIfAborted();
+      return { error };
+    }
+  }
+}
+
+const describe = (error: unknown): string => (error instanceof Error && error.message) || String(error);

@@ -1,0 +1,160 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type Binary, MIB, unique } from "../../fixtures/generators/binary.ts";
+import { Inconclusive, Lacking } from "../engine/check.ts";
+import { now, poll, sleepUntil } from "../harness/clock.ts";
+import type { ProcessTree } from "../harness/process-tree.ts";
+import type { Artifact } from "./artifact.ts";
+import { assume, expectServed } from "./expect.ts";
+import type { Answer } from "./recorder.ts";
+import type { Scene, World } from "./world.ts";
+
+const ADD_HOLD = "add the `hold` capability";
+const TRIES_FOR_EACH_SIZE = 8;
+const LARGEST_WATCHED_BYTES = 128 * MIB;
+/** Long enough for a request to reach the paused target's socket. */
+const PAUSE_MS = 15;
+
+/** One try at doing something while a read's pass is under way. */
+export interface Plan<Seen> {
+  send(): Promise<Answer>;
+  /** Has taken effect, when it resolves, before the pass ended. */
+  meanwhile?(): Promise<Seen>;
+  /** The pass is kept from ending before this time. */
+  until?: number;
+}
+
+export interface Caught<Seen> {
+  answer: Answer;
+  seen: Seen;
+}
+
+/** It is called anew for each try, with a new principal in the same workspace. `held` tells a hold from a watch. */
+export type Planner<Seen> = (scene: Scene, held: boolean) => Promise<Plan<Seen>>;
+
+/** Keeps the artifact's passes waiting until the returned function is called, or the case ends. */
+export async function hold(
+  world: World,
+  { id, name }: Artifact,
+): Promise<{ waiting(): Promise<number>; release(): Promise<void> }> {
+  const holds = world.target.driver.hold;
+  if (!holds) throw new Lacking(ADD_HOLD);
+  let released = false;
+  await world.line.control("holding a pass", () => holds.begin(id));
+  // Not through the line, which sends nothing more once the run is stopped.
+  world.defer(() => released || void holds.end(id).catch(() => {}));
+  world.story.tell(`hold the passes over ${name}`);
+  return {
+    waiting: () => world.line.control("counting held passes", () => holds.count(id)),
+    async release() {
+      await world.line.control("releasing a hold", () => holds.end(id));
+      released = true;
+    },
+  };
+}
+
+/** Starts a read, and tells later whether it has been answered. */
+function begin(world: World, plan: Plan<unknown>): { reading: Promise<Answer>; answered(): boolean } {
+  let answered = false;
+  const reading = world.background(
+    plan.send().finally(() => {
+      answered = true;
+    }),
+  );
+  return { reading, answered: () => answered };
+}
+
+async function byHolding<Seen>(world: World, binary: Binary, planner: Planner<Seen>): Promise<Caught<Seen>> {
+  const scene = await world.retained(binary);
+  const plan = await planner(scene, true);
+  const { waiting, release } = await hold(world, scene.artifact);
+  const { reading, answered } = begin(world, plan);
+  await poll(async () => answered() || (await waiting()) > 0, world.patience.promptlyMs, world.signal);
+  if (answered() && plan.until === undefined) expectServed(await reading);
+  assume(!answered() && (await waiting()) > 0, "the `hold` capability held no pass of a read");
+
+  const seen = (await plan.meanwhile?.()) as Seen;
+  if (plan.until) await sleepUntil(plan.until, world.signal);
+  await release();
+  const answer = await reading;
+  assume(answer.sentAt === answer.firstSentAt, "the held read had to be sent again");
+  return { answer, seen };
+}
+
+/** The tree of a launched target, once it has stopped reading. */
+export async function idleTree(world: World): Promise<ProcessTree> {
+  const tree = world.target.process?.tree;
+  if (!tree?.visible) throw new Lacking(`the harness cannot watch this target's process: ${ADD_HOLD}`);
+  const quiet = async (): Promise<boolean> => {
+    const before = tree.reads().bytes;
+    await world.sleep(5);
+    return tree.reads().bytes - before < 4_096;
+  };
+  assume(await poll(quiet, world.patience.promptlyMs, world.signal), `the target never stops reading: ${ADD_HOLD}`);
+  return tree;
+}
+
+/**
+ * A pass reads the whole artifact, so it has not ended while the target has read fewer bytes than that since the
+ * request was sent. Other reads only add to the count: they can make a try miss, but never make it hit.
+ */
+async function watchOnce<Seen>(
+  world: World,
+  size: number,
+  plan: Plan<Seen>,
+): Promise<Caught<Seen> | "missed" | "unseen"> {
+  const tree = await idleTree(world);
+  const before = tree.reads().bytes;
+  const read = (): number => tree.reads().bytes - before;
+  const begun = Math.min(size / 8, MIB / 4);
+  const { reading, answered } = begin(world, plan);
+  while (!answered() && read() < begun) await nextTurn();
+  if (answered() && plan.until === undefined) expectServed(await reading);
+
+  let progress = Infinity;
+  let acting: Promise<Seen> | undefined;
+  tree.signal("SIGSTOP");
+  try {
+    if (!answered() && read() < size) {
+      acting = plan.meanwhile && world.background(plan.meanwhile());
+      await sleepUntil(Math.max(now() + PAUSE_MS, plan.until ?? 0), world.signal);
+      progress = read();
+    }
+  } finally {
+    tree.signal("SIGCONT");
+  }
+  const seen = (await acting) as Seen;
+  if (acting) progress = Math.max(progress, read(), read());
+  const answer = await reading;
+  // A success counts only if the rest of its pass was seen too. A refused read may have been broken off.
+  if (answer.outcome === "ok" && read() < size) return "unseen";
+  return progress < size && answer.sentAt === answer.firstSentAt ? { answer, seen } : "missed";
+}
+
+export async function byWatching<Seen>(world: World, planner: Planner<Seen>, sizes = 4): Promise<Caught<Seen>> {
+  await idleTree(world);
+  const first = await world.member();
+  const largest = Math.min(world.setting.maxArtifactBytes, LARGEST_WATCHED_BYTES);
+  // A pass over a larger artifact leaves more time. Where the target allows none, the tries go on at the same size.
+  for (const size of Array.from({ length: sizes }, (_, step) => Math.min(world.largeBytes * 2 ** step, largest))) {
+    const artifact = await first.retain(unique(size));
+    for (let tries = 0; tries < TRIES_FOR_EACH_SIZE; tries++) {
+      const caught = await watchOnce(world, size, await planner({ owner: await first.colleague(), artifact }, false));
+      if (caught === "unseen")
+        throw new Lacking(`the target's passes do not show as read calls, as with mmap: ${ADD_HOLD}`);
+      if (caught !== "missed") return caught;
+      world.story.tell("the pass ended too soon: try again");
+      // What a try damaged is not used again: the target may go on refusing it.
+      if (artifact.everDamaged) break;
+    }
+  }
+  throw new Inconclusive(
+    `no other call was answered while a pass was under way: answer calls during a pass, or ${ADD_HOLD}`,
+  );
+}
+
+/** Does something at a moment when a read's pass is provably under way. Under a watch, `binary` gives way to a large one. */
+export function midPass<Seen = undefined>(world: World, binary: Binary, planner: Planner<Seen>): Promise<Caught<Seen>> {
+  const held = world.target.driver.hold !== undefined;
+  world.story.reach("pass caught by", held ? "hold" : "watching the process");
+  return held ? byHolding(world, binary, planner) : byWatching(world, planner);
+}

@@ -1,0 +1,57 @@
+import { type Fields, type Finding, finding } from "../../spec/judges/finding.ts";
+import { callsWithoutEnd, judgeLedger, type LedgerHistory } from "../../spec/judges/ledger.ts";
+import { judgePagesInHindsight } from "../../spec/judges/pages.ts";
+import type { World } from "./world.ts";
+
+/** Tells a last event that is late from one that never comes. Either is a failure, so this decides only its name. */
+const LATE_EVENT_WAIT_MS = 150;
+
+const SPECIFIED = new Set([
+  "cursor",
+  "event_id",
+  "run_id",
+  "parent_run_id",
+  "tool",
+  "principal",
+  "stage",
+  "recorded_at",
+]);
+
+function* judgeSecrets({ leaks }: World, events: Fields[]): Iterable<Finding> {
+  // Ids and times are judged by their form, which leaves no room for a secret.
+  const json = JSON.stringify(
+    events.map((event) => Object.keys(event).map((name) => (SPECIFIED.has(name) ? 0 : event[name]))),
+  );
+  const bytes = leaks.bytesIn(json);
+  if (bytes) yield finding("ledger.no-secrets", "an event holds artifact bytes", "none", bytes);
+  if (leaks.hasToken(json)) yield finding("ledger.no-secrets", "an event holds a token", "none", "the caller's token");
+}
+
+/** Reads a workspace's whole ledger at the end of a case, and holds it against all that the case saw. */
+export async function reconcile(world: World, workspace: string): Promise<Fields[]> {
+  const { story, recorder } = world;
+  const reader = await world.readerOf(workspace);
+  const read = async (): Promise<LedgerHistory> => ({
+    workspace,
+    principals: world.principalsOf(workspace),
+    calls: recorder.calls,
+    events: await reader.events(),
+  });
+
+  let history = await read();
+  const unended = callsWithoutEnd(history);
+  if (unended.length > 0) {
+    await world.sleep(LATE_EVENT_WAIT_MS);
+    history = await read();
+    const late = unended.find((call) => !callsWithoutEnd(history).includes(call));
+    if (late)
+      story.report([
+        finding("ledger.ended-first", `the last event of ${late.tool} came after its response`, "before it", "later"),
+      ]);
+  }
+  const pages = recorder.pages.filter(({ actor }) => actor?.workspace === workspace);
+  story.report(judgeLedger(history));
+  story.report(judgePagesInHindsight(pages, history.events));
+  story.report(judgeSecrets(world, history.events));
+  return history.events;
+}

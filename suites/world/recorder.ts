@@ -1,0 +1,189 @@
+import { rangeClass } from "../../fixtures/generators/ranges.ts";
+import { cut, type Fields, fieldsOf, finding, show } from "../../spec/judges/finding.ts";
+import type { CallExchange, Exchange, PageExchange, Reply } from "../../spec/judges/history.ts";
+import { judgePage } from "../../spec/judges/pages.ts";
+import { judgeWire, showReply } from "../../spec/judges/wire.ts";
+import { DEFAULT_PAGE_LIMIT, INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
+import { ledgerPath, TOOL_PATHS, type Tool } from "../../spec/protocol.ts";
+import { INPUTS } from "../../spec/schemas/calls.ts";
+import type { Delivery } from "../../spec/schemas/evidence.ts";
+import { PageQuery } from "../../spec/schemas/ledger.ts";
+import { Inconclusive, Lacking } from "../engine/check.ts";
+import type { RawBody } from "../harness/driver.ts";
+import type { Artifact } from "./artifact.ts";
+import { judgeResult } from "./judge-call.ts";
+import type { Member } from "./member.ts";
+import type { Step } from "./story.ts";
+import type { World } from "./world.ts";
+
+/** How to send a call, where that is not the plain way. */
+export interface Sending {
+  /** Fields laid over the lawful input. */
+  change?: Fields;
+  raw?: RawBody & { name: string };
+  hangUp?: AbortSignal;
+}
+
+export interface CallRequest extends Sending {
+  tool: Tool;
+  input: Fields;
+  /** What the steps say of it, such as "lease 1". */
+  label: string;
+  /** What a success must be about, and the block size that its lease announced. */
+  artifact: Artifact;
+  blockBytes?: number;
+}
+
+export interface Told {
+  step: Step;
+  /** Why there was no answer. */
+  silence?: string;
+}
+
+export type Answer = CallExchange &
+  Told & {
+    /** When its first try was sent, which is before `sentAt` if the server had it try again. */
+    firstSentAt: number;
+    artifact: Artifact;
+    bytes?: Uint8Array;
+  };
+export type PageAnswer = PageExchange & Told;
+
+const MOST_DELIVERIES = 200;
+
+function stepOf(
+  member: Member,
+  what: () => string,
+  request: () => string,
+  { reply, outcome }: Exchange,
+  silence?: string,
+): Step {
+  return {
+    text: () => `${member.name}: ${what()} → ${outcome}`,
+    exchange: () => ({
+      request: `${member.name}: ${request()}`,
+      response: reply ? showReply(reply) : `no answer: ${silence}`,
+    }),
+  };
+}
+
+const showChange = (change: Fields = {}): string =>
+  Object.entries(change)
+    .map(([name, value]) => (value === undefined ? `, without ${name}` : `, with ${cut(name, 40)} ${show(value)}`))
+    .join("");
+
+/** Every exchange of a case passes through here. What it finds fails its own requirement, and the case goes on. */
+export class Recorder {
+  readonly calls: Answer[] = [];
+  readonly pages: PageAnswer[] = [];
+  readonly deliveries: Delivery[] = [];
+  /** Set when the check has returned, so that a loop of calls that it left behind ends. */
+  ended = false;
+
+  constructor(private readonly world: World) {}
+
+  call(member: Member, request: CallRequest): Promise<Answer> {
+    const { tool, raw, hangUp, artifact } = request;
+    if (this.ended) throw new Inconclusive("the case has ended");
+    if (member.target.driver.tools?.includes(tool) === false) throw new Lacking(`the driver does not offer ${tool}`);
+    if (raw && !member.target.driver.post) throw new Lacking("the driver sends no raw HTTP bodies");
+    const input = { ...request.input, ...request.change };
+    const send = (): Promise<Reply> => {
+      const { driver } = member.target;
+      const call = { tool, token: member.token, input, signal: hangUp };
+      return raw && driver.post ? driver.post(call, raw) : driver.call(call);
+    };
+    if (typeof request.input.offset === "number") this.world.leaks.watch(artifact.bytes, request.input.offset);
+
+    let firstSentAt: number | undefined;
+    const record = (exchange: Exchange, silence?: string): Answer => {
+      firstSentAt ??= exchange.sentAt;
+      const { run_id } = fieldsOf(exchange.reply?.body);
+      const what = (): string =>
+        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}`;
+      const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
+      const answer: Answer = {
+        ...exchange,
+        actor: member.actor,
+        tool,
+        input,
+        runId: typeof run_id === "string" ? run_id : undefined,
+        byteLength: artifact.size,
+        artifact,
+        firstSentAt,
+        silence,
+        step: stepOf(member, what, () => `${TOOL_PATHS[tool]} ${body()}`, exchange, silence),
+      };
+      this.calls.push(answer);
+      this.world.story.tell(answer.step);
+      if (answer.reply) this.judgeCall(answer, answer.reply, request);
+      return answer;
+    };
+    return this.world.line.exchange(tool, send, record, hangUp);
+  }
+
+  /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
+  page(member: Member, query: Record<string, string | number>, runId?: string, quiet = false): Promise<PageAnswer> {
+    if (!member.target.driver.page) throw new Lacking("the driver does not offer the ledger's pages");
+    const texts = Object.fromEntries(Object.entries(query).map(([name, value]) => [name, String(value)]));
+    const send = async (): Promise<Reply> =>
+      (await member.target.driver.page?.(member.token, texts, runId)) ?? { body: undefined };
+    const wellFormed = PageQuery.safeParse(query).success;
+    const request = (): string => `GET ${ledgerPath("events", runId)}?${new URLSearchParams(texts)}`;
+
+    return this.world.line.exchange("a page of the ledger", send, (exchange, silence) => {
+      const { items } = exchange.data;
+      const page: PageAnswer = {
+        ...exchange,
+        actor: member.actor,
+        after: Number(query.after ?? 0),
+        limit: Number(query.limit ?? DEFAULT_PAGE_LIMIT),
+        ofRun: runId,
+        items: Array.isArray(items) ? items.map(fieldsOf) : [],
+        silence,
+        step: stepOf(member, request, request, exchange, silence),
+      };
+      if (!quiet) this.world.story.tell(page.step);
+      if (page.reply) this.world.story.report(judgePage(page, page.reply, wellFormed), page.step);
+      if (page.outcome === "ok" && wellFormed) this.pages.push(page);
+      return page;
+    });
+  }
+
+  private judgeCall(answer: Answer, reply: Reply, { raw, artifact, blockBytes }: CallRequest): void {
+    const { story, leaks } = this.world;
+    const { tool, input, outcome, runId, step } = answer;
+    story.reach("outcome", outcome);
+    story.reach("call", tool);
+    // HTTP lets a server refuse a body of undeclared length in its own words.
+    if (raw?.framing !== "chunked")
+      story.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
+    if (runId && !this.world.setting.isNewRunId(runId, this.world.target)) {
+      story.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
+    }
+    if (outcome !== "ok") {
+      const leak = leaks.bytesIn(JSON.stringify(reply.body ?? reply.text ?? ""));
+      if (leak)
+        story.report([finding("wire.no-bytes-on-failure", "a failure holds artifact bytes", "none", leak)], step);
+      return;
+    }
+    // The success of a call that had to be refused is for its check to report.
+    const { artifact_id = artifact.id, offset = 0 } = input;
+    if (!INPUTS[tool].safeParse(input).success || artifact_id !== artifact.id || Number(offset) > artifact.size) return;
+    const { findings, bytes } = judgeResult(answer, artifact, blockBytes);
+    story.report(findings, step);
+    if (!bytes) return;
+    answer.bytes = bytes;
+    const range = { offset: Number(offset), length: Number(input.length) };
+    story.reach("range", rangeClass(range, artifact.size));
+    if (this.deliveries.length < MOST_DELIVERIES) {
+      this.deliveries.push({
+        kind: "piece",
+        run_id: runId ?? null,
+        artifact: artifact.handle,
+        ...range,
+        result: answer.data,
+      });
+    }
+  }
+}

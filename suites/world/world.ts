@@ -1,0 +1,261 @@
+import { randomUUID } from "node:crypto";
+import { type Binary, LARGE_BYTES } from "../../fixtures/generators/binary.ts";
+import type { Fields } from "../../spec/judges/finding.ts";
+import type { Actor } from "../../spec/judges/history.ts";
+import type { Tool } from "../../spec/protocol.ts";
+import type { Profile } from "../../spec/requirements.ts";
+import type { Trace } from "../../spec/schemas/evidence.ts";
+import type { Observations } from "../../spec/schemas/report.ts";
+import { Lacking, Late, Violation } from "../engine/check.ts";
+import { now, sleepUntil } from "../harness/clock.ts";
+import { TimedOut, within } from "../harness/deadline.ts";
+import type { Patience } from "../harness/patience.ts";
+import type { Target } from "../harness/target.ts";
+import type { Artifact } from "./artifact.ts";
+import { WrongAnswer } from "./expect.ts";
+import { LeakFinder } from "./leaks.ts";
+import type { Lease } from "./lease.ts";
+import { Line } from "./line.ts";
+import { Member } from "./member.ts";
+import { reconcile } from "./reconcile.ts";
+import { Recorder } from "./recorder.ts";
+import { Story } from "./story.ts";
+import { Stream } from "./stream.ts";
+
+/** What all cases of a run share. */
+export interface Setting {
+  profiles: Profile[];
+  effort: number;
+  patience: Patience;
+  maxArtifactBytes: number;
+  resources: Observations["resources"];
+  /** False once the ledger has been found not to answer at all. */
+  ledgerAnswers: boolean;
+  isNewRunId(runId: string, of: Target): boolean;
+}
+
+export interface Scene {
+  owner: Member;
+  artifact: Artifact;
+}
+
+/** All that one case of a server check acts on: its own workspaces, principals and artifacts on one target. */
+export class World {
+  readonly story = new Story();
+  readonly leaks = new LeakFinder();
+  readonly recorder = new Recorder(this);
+  readonly line: Line;
+  readonly patience: Patience;
+  /** The case may have left the target's state unfit for others. */
+  spoiled = false;
+  /** Set where the target did not come back from a restart. */
+  lost?: Error;
+  private readonly members: Member[] = [];
+  private readonly withdrawn = new Set<string>();
+  private readonly counts = new Map<string, number>();
+  private readonly undos: (() => unknown)[] = [];
+  private readonly ledgers = new Map<string, Fields[]>();
+  private traced?: Promise<Trace>;
+
+  constructor(
+    readonly target: Target,
+    readonly setting: Setting,
+    readonly signal: AbortSignal,
+  ) {
+    this.patience = setting.patience;
+    this.line = new Line(setting.patience, signal);
+  }
+
+  /** Whether checks of the other profiles should look at the ledger too. */
+  get hasLedger(): boolean {
+    return (
+      this.setting.profiles.includes("ledger") && this.setting.ledgerAnswers && this.target.driver.page !== undefined
+    );
+  }
+
+  get hasPeek(): boolean {
+    return this.hasLedger && this.target.driver.tools?.includes("peek") !== false;
+  }
+
+  get largeBytes(): number {
+    return Math.min(LARGE_BYTES, this.setting.maxArtifactBytes);
+  }
+
+  /** For checks of every call: a target that does not claim `peek` gets a read in its place. */
+  offered(tool: Tool): Tool {
+    return tool === "peek" && !this.hasPeek ? "read_range" : tool;
+  }
+
+  /** A short lifetime, stretched for a slow target. */
+  ttl(seconds: number): number {
+    return Math.min(Math.ceil(seconds * this.patience.scale), 20);
+  }
+
+  nameOf(kind: string): string {
+    const count = (this.counts.get(kind) ?? 0) + 1;
+    this.counts.set(kind, count);
+    return `${kind} ${count}`;
+  }
+
+  /** Grants access. By default that is to a new principal in a new workspace. */
+  async member(
+    { workspace = randomUUID(), principal = randomUUID() }: Partial<Actor> = {},
+    name?: string,
+  ): Promise<Member> {
+    const token = await this.line.control("granting access", () => this.target.driver.grant(workspace, principal));
+    const place = (ids: string[], id: string): number => [...new Set([...ids, id])].indexOf(id) + 1;
+    const inWorkspace = place(
+      this.members.map((it) => it.workspace),
+      workspace,
+    );
+    const ownName = `principal ${place(
+      this.members.map((it) => it.principal),
+      principal,
+    )}${inWorkspace > 1 ? ` of workspace ${inWorkspace}` : ""}`;
+    const member = new Member(this, name ?? ownName, workspace, principal, token, this.target, {
+      workspace,
+      principal,
+    });
+    this.members.push(member);
+    this.leaks.tokens.add(token);
+    return member;
+  }
+
+  async retained(binary: Binary): Promise<Scene> {
+    const owner = await this.member();
+    return { owner, artifact: await owner.retain(binary) };
+  }
+
+  async leased(binary: Binary, ttlSeconds?: number): Promise<Scene & { lease: Lease }> {
+    const { owner, artifact } = await this.retained(binary);
+    return { owner, artifact, lease: await owner.open(artifact, ttlSeconds) };
+  }
+
+  /** No token of this principal is relied on again to read the ledger. */
+  forget({ workspace, principal }: Member): void {
+    this.withdrawn.add(workspace + principal);
+  }
+
+  async readerOf(workspace: string): Promise<Member> {
+    const granted = this.members.findLast(
+      (it) => it.workspace === workspace && !this.withdrawn.has(workspace + it.principal),
+    );
+    return granted ?? this.member({ workspace });
+  }
+
+  principalsOf(workspace: string): Set<string> {
+    return new Set(this.members.filter((it) => it.workspace === workspace).map((it) => it.principal));
+  }
+
+  /** New controllers, by the `recreate` capability, or else by a restart. */
+  async recreate(): Promise<void> {
+    const { driver, canRestart } = this.target;
+    if (!driver.recreate && !canRestart)
+      throw new Lacking("add the `recreate` capability, or let the harness restart the target");
+    if (driver.recreate) {
+      await this.line.control("recreating the controllers", async () => driver.recreate?.());
+      this.story.tell("recreate the controllers");
+    } else await this.restart("restart");
+    this.recorder.deliveries.push({ kind: "recreated", how: driver.recreate ? "recreate" : "restart" });
+  }
+
+  /** Calls that are under way get no answer, and that is no fault of the target's. */
+  async restart(how: "restart" | "crash"): Promise<void> {
+    if (!this.target.canRestart)
+      throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
+    this.line.down = true;
+    this.story.tell(how === "crash" ? "kill the target, and start it again" : "restart the target");
+    this.story.reach("interruption", how);
+    try {
+      await this.target.restart(how);
+    } catch (error) {
+      if (!(error instanceof Lacking)) this.lost = error as Error;
+      throw error;
+    }
+    await this.line.settled();
+    this.line.down = false;
+  }
+
+  async replica(): Promise<Target> {
+    const replica = await this.target.replica();
+    this.defer(() => replica.close());
+    this.story.tell("start a replica on the same state directory");
+    return replica;
+  }
+
+  /** Lets the case damage contents that other cases have too. The target's state is discarded afterwards. */
+  spoil(): void {
+    if (!this.target.process)
+      throw new Lacking("the harness cannot discard the state of a target that it did not launch");
+    this.spoiled = true;
+  }
+
+  sleep(ms: number): Promise<void> {
+    return sleepUntil(now() + ms, this.signal);
+  }
+
+  async waitUntil(time: number, what: string): Promise<void> {
+    await sleepUntil(time, this.signal);
+    this.story.tell(`wait until ${what}`);
+  }
+
+  async promptly<Value>(what: string, work: Promise<Value>): Promise<Value> {
+    try {
+      return await within(this.patience.promptlyMs, work);
+    } catch (error) {
+      if (!(error instanceof TimedOut)) throw error;
+      throw new Late({ message: `${what} was not answered promptly`, expected: "an answer", actual: error.message });
+    }
+  }
+
+  /** A violation in this work fails the requirement that it names, and the case goes on. */
+  async apart(work: Promise<unknown>): Promise<void> {
+    await work.catch((error) => {
+      const requirement = error instanceof Violation && !(error instanceof Late) && error.breach.requirement;
+      if (!requirement) throw error;
+      this.story.report([{ ...error.breach, requirement }], error instanceof WrongAnswer ? error.culprit : undefined);
+    });
+  }
+
+  /** For work that is awaited later, or not at all if the case stops before that. */
+  background<Value>(work: Promise<Value>): Promise<Value> {
+    work.catch(() => {});
+    return work;
+  }
+
+  /** Runs when the case ends, however it ends, latest first. */
+  defer(undo: () => unknown): void {
+    this.undos.push(undo);
+  }
+
+  async tidy(): Promise<void> {
+    this.recorder.ended = true;
+    for (let undo = this.undos.pop(); undo; undo = this.undos.pop()) await undo();
+    await this.line.settled();
+  }
+
+  async reconcile(): Promise<void> {
+    for (const workspace of new Set(this.members.map((it) => it.workspace))) {
+      if (!this.ledgers.has(workspace)) this.ledgers.set(workspace, await reconcile(this, workspace));
+    }
+  }
+
+  /** What the case saw, with each reconciled ledger as a stream gives it too. */
+  trace(): Promise<Trace> {
+    const streamed = async (workspace: string, rest: Fields[]): Promise<Fields[]> => {
+      const stream = await Stream.open(await this.readerOf(workspace));
+      await stream.until(() => stream.has(rest.at(-1)), this.patience.promptlyMs).finally(() => stream.close());
+      return stream.events;
+    };
+    const collect = async (): Promise<Trace> => {
+      const ledgers = [...this.ledgers].map(async ([workspace, rest]) => ({
+        rest,
+        stream: await streamed(workspace, rest).catch(() => null),
+      }));
+      const trace = { deliveries: this.recorder.deliveries, ledgers: await Promise.all(ledgers) };
+      return JSON.parse(this.leaks.withoutTokens(JSON.stringify(trace)));
+    };
+    this.traced ??= collect();
+    return this.traced;
+  }
+}
