@@ -2,9 +2,9 @@ import { cp, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises"
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { packageFile } from "../spec/installation.ts";
 import type { CodeCoverage } from "../spec/schemas/report.ts";
 import { COVERAGE_LISTING, clearCoverage } from "./clear.ts";
-import { builtFile } from "./installation.ts";
 import { UsageError } from "./usage-error.ts";
 
 export interface CoverageOptions {
@@ -26,7 +26,7 @@ const sharesOf = ({ lines, branches }: Shares): Shares => ({
 
 /** The variables that make each Node process of a target write its coverage, also when SIGTERM stops it. */
 export function coverageEnvironment(v8Directory: string): Record<string, string> {
-  const preload = `--import=${pathToFileURL(builtFile("coverage-preload.js"))}`;
+  const preload = `--import=${pathToFileURL(packageFile("dist/reports/coverage-preload.js"))}`;
   return {
     NODE_V8_COVERAGE: resolve(v8Directory),
     NODE_OPTIONS: `${preload} ${process.env.NODE_OPTIONS ?? ""}`.trim(),

@@ -1,3 +1,4 @@
+import { VERSION } from "../spec/installation.ts";
 import { type Fields, type Finding, sameJson, show } from "../spec/judges/finding.ts";
 import { type Judgement, judgeScenario } from "../spec/judges/scenario.ts";
 import { conclude } from "../spec/judges/verdict.ts";
@@ -5,7 +6,6 @@ import { SPEC_SHA256 } from "../spec/requirements.ts";
 import { SCENARIO } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
 import { Binding, Evidence, FILES, Manifest, RUN_FILE_NAMES, sha256 } from "./folder.ts";
-import { SUITE_VERSION } from "./installation.ts";
 import { parseRunFile, readRunFile, Unsound } from "./read.ts";
 import { plain } from "./text.ts";
 import { UsageError } from "./usage-error.ts";
@@ -52,9 +52,9 @@ function checkBinding(report: Report, evidence: Evidence): void {
     throw new Unsound(`The evidence is not of this report's run: ${key} is ${b} there, and ${a} in ${FILES.report}.`);
   }
   const { version, spec_sha256 } = report.suite;
-  if (version !== SUITE_VERSION || spec_sha256 !== SPEC_SHA256) {
+  if (version !== VERSION || spec_sha256 !== SPEC_SHA256) {
     throw new Unsound(
-      `The run was judged by rangecheck ${version} with spec ${spec_sha256.slice(0, 12)}, and this is ${SUITE_VERSION} with spec ${SPEC_SHA256.slice(0, 12)}. Use the version that wrote it.`,
+      `The run was judged by rangecheck ${version} with spec ${spec_sha256.slice(0, 12)}, and this is ${VERSION} with spec ${SPEC_SHA256.slice(0, 12)}. Use the version that wrote it.`,
     );
   }
 }

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
+import { packageFile } from "../../spec/installation.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report, Verdict } from "../../spec/schemas/report.ts";
 import type { Digests } from "../folder.ts";
-import { builtFile } from "../installation.ts";
 import { Markup, markup } from "../markup.ts";
 import { effortSpent, grounds, tally, targetName } from "../outline.ts";
 import { UsageError } from "../usage-error.ts";
@@ -17,7 +17,7 @@ import { scenarioSection } from "./scenario.ts";
 const TONES: Record<Verdict, Tone> = { qualified: "good", accepted: "info", failed: "bad", incomplete: "unknown" };
 
 function bundled(name: string): string {
-  const path = builtFile(`html/bundle/${name}`);
+  const path = packageFile(`dist/reports/html/bundle/${name}`);
   if (!existsSync(path)) throw new UsageError(`${path} is missing. Run \`npm run build\`, which bundles it.`);
   return readFileSync(path, "utf8");
 }
