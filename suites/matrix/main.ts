@@ -1,0 +1,74 @@
+import { randomInt } from "node:crypto";
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { Option, program } from "commander";
+import pLimit from "p-limit";
+import { median } from "../world/cost.ts";
+import { KINDS } from "./trials.ts";
+import { attempt, type Result } from "./try.ts";
+
+interface Options {
+  quick?: boolean;
+  seed?: string[];
+  kind?: (keyof typeof KINDS)[];
+  parallel: string;
+  out: string;
+  resume?: boolean;
+}
+
+program
+  .name("npm run mutants --")
+  .description("Runs the suite on faulty and lawful implementations. Exits 1 on a survivor or a refused variant.")
+  .argument("[patterns...]", "regular expressions that select by name")
+  .option("--quick", "each mutant against its own requirement, with no shrinking; variants in teams")
+  .option("--seed <n...>", "one or more seeds (default: a new one, or with --resume those begun)")
+  .addOption(new Option("--kind <kinds...>", "what to try").choices(Object.keys(KINDS)))
+  .option("--parallel <n>", "runs at once", "2")
+  .option("--out <dir>", "where results, and the reports of bad ones, are kept", "reports/mutants")
+  .option("--resume", "keep the good results that are there, and go on")
+  .parse();
+process.on("SIGINT", () => process.exit(130));
+
+const { quick = false, seed: given, kind, parallel, out, resume } = program.opts<Options>();
+const journal = join(out, quick ? "quick.jsonl" : "default.jsonl");
+mkdirSync(out, { recursive: true });
+if (!resume) rmSync(journal, { force: true });
+const earlier: Result[] = (existsSync(journal) ? readFileSync(journal, "utf8") : "")
+  .split("\n")
+  .slice(0, -1)
+  .map((line) => JSON.parse(line));
+const seeds =
+  given?.map(Number) ?? (earlier.length > 0 ? [...new Set(earlier.map(({ seed }) => seed))] : [randomInt(2 ** 31)]);
+
+const trials = (kind ?? (quick ? (["mutants", "teams"] as const) : (["mutants", "teams", "variants"] as const)))
+  .flatMap((name) => KINDS[name]())
+  .filter(({ name }) => program.args.length === 0 || program.args.some((pattern) => new RegExp(pattern).test(name)));
+if (trials.length === 0) program.error("No mutant or variant has such a name.");
+
+const line = ({ name, seed, note, seconds }: Result): string =>
+  `${name.padEnd(52)} seed ${seed}  ${seconds.toFixed(1).padStart(5)} s  ${note}`;
+
+const results = await pLimit(Number(parallel)).map(
+  seeds.flatMap((seed) => trials.map((trial) => ({ seed, trial }))),
+  async ({ seed, trial }) => {
+    const kept = earlier.find((it) => it.name === trial.name && it.seed === seed && it.good);
+    const directory = join(out, `${trial.name.replaceAll("/", "-")}-${seed}`);
+    const result = kept ?? (await attempt(trial, { seed, quick, out: directory }));
+    if (!kept) appendFileSync(journal, `${JSON.stringify(result)}\n`);
+    if (result.good) rmSync(directory, { recursive: true, force: true });
+    console.log(line(result));
+    return { ...result, faulty: trial.breaks !== undefined };
+  },
+);
+
+const bad = results.filter(({ good }) => !good);
+const share = (faulty: boolean): string => {
+  const ofKind = results.filter((it) => it.faulty === faulty);
+  return `${ofKind.filter(({ good }) => good).length} of ${ofKind.length}`;
+};
+const steps = results.flatMap((it) => it.steps ?? []);
+console.log(["", ...bad.map(line)].join("\n"));
+console.log(`Mutants caught: ${share(true)}. Lawful ones qualified: ${share(false)}. Seeds: ${seeds.join(", ")}.`);
+if (!quick && steps.length > 0) console.log(`The median counterexample has ${median(steps)} steps.`);
+console.log(`${results.length - bad.length} passed, ${bad.length} failed`);
+process.exitCode = bad.length > 0 ? 1 : 0;

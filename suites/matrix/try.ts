@@ -1,0 +1,72 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { packageFile } from "../../spec/installation.ts";
+import { Report } from "../../spec/schemas/report.ts";
+import { Launched } from "../harness/launch.ts";
+import type { Trial } from "./trials.ts";
+
+export interface Result {
+  name: string;
+  seed: number;
+  /** A mutant was caught, or a lawful one qualified. */
+  good: boolean;
+  note: string;
+  /** Of the counterexample that caught it. */
+  steps?: number;
+  seconds: number;
+}
+
+export interface Way {
+  seed: number;
+  /** Each mutant meets only the checks of its own requirement, and nothing is shrunk. */
+  quick: boolean;
+  out: string;
+}
+
+async function runSuite({ verb, command }: Trial, { seed, out }: Way, flags: string[]): Promise<Report | string> {
+  const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), verb, "--seed", String(seed), "--out", out];
+  const run = new Launched([...suite, ...flags, "--", ...command], { GITHUB_ACTIONS: "" });
+  const code = await run.ended;
+  await run.stop("SIGKILL");
+  if (code === 2 || code === null) return run.log();
+  return Report.parse(JSON.parse(await readFile(join(out, "report.json"), "utf8")));
+}
+
+const idsWith = (report: Report, status: string): string[] =>
+  report.requirements.filter((it) => it.status === status && !it.left_out).map(({ id }) => id);
+
+async function judge(trial: Trial, way: Way): Promise<Pick<Result, "good" | "note" | "steps">> {
+  const { breaks } = trial;
+  const own = breaks ? ["--only", breaks, "--no-shrink"] : [];
+  const report = await runSuite(trial, way, breaks ? ["--bail", ...(way.quick ? own : [])] : []);
+  if (typeof report === "string") return { good: false, note: `NO VERDICT: ${report}` };
+  const [failed, untested] = [idsWith(report, "fail"), idsWith(report, "untested")];
+  if (!breaks) {
+    const good = report.verdict === "qualified";
+    return { good, note: good ? "qualified" : `REFUSED: failed [${failed}], untested [${untested}]` };
+  }
+
+  const example = report.failures.find((it) => it.requirement === breaks) ?? report.failures[0];
+  const steps = example?.steps.length;
+  if (failed.includes(breaks)) return { good: true, note: `caught by ${breaks}`, steps };
+  if (report.verdict !== "failed") return { good: false, note: `SURVIVED ${breaks}, ${report.verdict}` };
+  // --bail stopped at a neighbour. That counts only if its own requirement catches it too.
+  const again = await runSuite(trial, way, own);
+  const good = typeof again !== "string" && idsWith(again, "fail").includes(breaks);
+  return {
+    good,
+    note: good ? `caught by ${breaks}, and first by ${failed[0]}` : `MISSED BY ${breaks}, caught by ${failed}`,
+    steps,
+  };
+}
+
+export async function attempt(trial: Trial, way: Way): Promise<Result> {
+  const startedAt = performance.now();
+  const judgement = await judge(trial, way);
+  return {
+    name: trial.name,
+    seed: way.seed,
+    ...judgement,
+    seconds: Math.round((performance.now() - startedAt) / 100) / 10,
+  };
+}
