@@ -1,4 +1,4 @@
-import { cp, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -54,6 +54,8 @@ async function runC8({ v8Directory, include }: CoverageOptions, reportsDirectory
 async function publish(staging: string, directory: string): Promise<void> {
   await clearCoverage(directory);
   const names = await readdir(staging, { recursive: true });
+  // Made first, or it would get the staging folder's private mode.
+  await mkdir(join(directory, "coverage"), { recursive: true });
   await cp(staging, join(directory, "coverage"), { recursive: true });
   await writeFile(join(directory, COVERAGE_LISTING), JSON.stringify({ schema_version: 1, names }));
 }

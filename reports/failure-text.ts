@@ -3,6 +3,10 @@ import { counted, oneLine } from "./text.ts";
 
 const LABEL_WIDTH = 11;
 
+const QUOTED_ID_OR_HASH = /"([0-9a-f]{4})(?:[0-9a-f-]{28}|[0-9a-f]{56})([0-9a-f]{4})"/g;
+
+const abridged = (line: string): string => line.replace(QUOTED_ID_OR_HASH, '"$1…$2"');
+
 function labelled(label: string, lines: string[]): string[] {
   return lines
     .flatMap((line) => line.trimEnd().split(/\r?\n/))
@@ -15,10 +19,11 @@ export const origin = ({ check, shrinks }: Counterexample): string =>
 /** A failure as lines of text, which each format still has to escape. */
 export function failureLines(example: Counterexample): string[] {
   const steps = example.steps.map((step, index) => `${index + 1}. ${oneLine(step)}`);
-  const exchanges = example.exchanges.flatMap(({ request, response }) => [
-    `→ ${oneLine(request)}`,
-    `← ${oneLine(response)}`,
-  ]);
+  const exchanges = example.exchanges.flatMap(({ request, response }, index, { length }) => {
+    const lines = [`→ ${oneLine(request)}`, `← ${oneLine(response)}`];
+    // The last exchange keeps its ids whole, for a search of the target's log.
+    return index === length - 1 ? lines : lines.map(abridged);
+  });
   return [
     ...labelled("Found", [oneLine(example.message)]),
     ...labelled("Expected", [example.expected]),

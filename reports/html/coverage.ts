@@ -1,7 +1,7 @@
 import type { CodeCoverage, Report } from "../../spec/schemas/report.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
 import { counted, number, percent } from "../text.ts";
-import { bar, note, table } from "./parts.ts";
+import { bar, facts, note, table } from "./parts.ts";
 
 const words = (name: string): string => name.replaceAll("_", " ");
 
@@ -11,7 +11,7 @@ const figure = (title: string, value: string, detail: Content): Markup =>
 function requirementFigure({ requirements }: Report): Markup {
   const applying = requirements.filter(({ status }) => status !== "not_applicable");
   const decided = applying.filter(({ status }) => status === "pass" || status === "fail");
-  return figure("Requirements", `${decided.length} of ${applying.length}`, "that apply passed or failed a test");
+  return figure("Requirements", `${decided.length} of ${applying.length}`, "that apply were tested and not waived");
 }
 
 function inputFigure({ inputs }: Report): Markup {
@@ -45,7 +45,7 @@ function codeByFile({ files }: CodeCoverage): Markup {
     markup`<code>${path}</code>`,
     ...[lines, branches].map((share) => markup`${percent(share)}${bar(share.covered / share.total)}`),
   ]);
-  return markup`<details class="card" open><summary>Code by file</summary>${table(["File", "Lines", "Branches"], rows)}
+  return markup`<details class="card"><summary>Code by file</summary>${table(["File", "Lines", "Branches"], rows)}
 ${note(markup`Line by line: <a href="coverage/index.html">coverage/index.html</a>`)}</details>`;
 }
 
@@ -56,12 +56,16 @@ ${dimensions.length > 0 && markup`<details class="card"><summary>Cases by input 
 ${report.code_coverage && codeByFile(report.code_coverage)}`;
 }
 
+function amount(name: string, value: number | null): Content {
+  if (value === null) return "unavailable";
+  if (!name.includes("bytes") || value < 1024) return number(value);
+  const [unit, size] = value < 2 ** 20 ? ["KiB", 1024] : ["MiB", 2 ** 20];
+  return markup`${number(value / size)} ${unit} <span class="note">${number(value)}</span>`;
+}
+
 export function resourcesSection({ resources }: Report): Markup | undefined {
-  const rows = Object.entries(resources).map(([name, { value }]) => [
-    words(name),
-    value === null ? "unavailable" : number(value),
-  ]);
+  const rows = Object.entries(resources).map(([name, { value }]): [string, Content] => [words(name), amount(name, value)]);
   if (rows.length === 0) return undefined;
   return markup`${note("What reads of a large artifact cost, as seen from outside the target.")}
-<div class="card">${table(["Measure", "Value"], rows)}</div>`;
+<div class="card">${facts(rows)}</div>`;
 }

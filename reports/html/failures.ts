@@ -8,8 +8,6 @@ import { counted } from "../text.ts";
 import { timeline } from "./ledger.ts";
 import { badge, note, sentence, statusBadge, toneOf } from "./parts.ts";
 
-const FAILURES_SHOWN_OPEN = 3;
-
 const part = (title: string, content: Content): Markup => markup`<h4>${title}</h4>${content}`;
 
 function account(example: Counterexample, trace: Trace | undefined): Markup {
@@ -19,10 +17,11 @@ function account(example: Counterexample, trace: Trace | undefined): Markup {
   const shown = exchanges.map(
     ({ request, response }) => markup`<pre class="request">${request}</pre><pre class="response">${response}</pre>`,
   );
-  return markup`
+  const earlier = shown.length > 1 && markup`<details><summary class="note">${shown.length - 1} earlier</summary>${shown.slice(0, -1)}</details>`;
+  return markup`<p class="message">${example.message}</p>
 <div class="versus"><div class="good">${part("Expected", markup`<pre>${expected}</pre>`)}</div><div class="bad">${part("Actual", markup`<pre>${actual}</pre>`)}</div></div>
 ${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step) => markup`<li>${step}</li>`)}</ol>`)}
-${shown.length > 0 && part("Exchanges", markup`<div class="exchanges">${shown}</div>`)}
+${shown.length > 0 && part("Exchanges", markup`<div class="exchanges">${earlier}${shown.at(-1)}</div>`)}
 ${log ? part("End of the target's log", markup`<pre class="block">${log}</pre>`) : ""}
 ${ledgers.length > 0 && markup`<details><summary>The ledger of this case</summary>${ledgers.map(timeline)}</details>`}
 ${part("Replay", markup`<pre class="block command">${replay}</pre>`)}
@@ -34,8 +33,7 @@ function card(requirement: RequirementResult, report: Report, traces: Traces, op
   const example = exampleOf(report, id);
   return markup`<details class="card failure ${toneOf(requirement)}" id="failure-${id}"${open && markup` open`}>
 <summary>${statusBadge(requirement)} <code class="id">${id}</code> <span class="level">${level}</span>
-<span class="message">${status === "waived" ? reason : example?.message}</span></summary>
-<blockquote>${sentence(text)}</blockquote>
+<span class="sentence">${sentence(text)}</span>${status === "waived" && markup`<span class="message">Waived: ${reason}</span>`}</summary>
 ${example && account(example, traces.failures[id])}</details>`;
 }
 
@@ -50,7 +48,7 @@ export function failuresSection(report: Report, traces: Traces): Markup | undefi
   const { failedMusts, failedShoulds, untested, waived } = outline(report);
   const groups: [string, Markup[]][] = [
     ["Problems", report.problems.map((problem) => markup`<p class="card failure bad">${problem}</p>`)],
-    ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index < FAILURES_SHOWN_OPEN))],
+    ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index === 0))],
     ["Untested musts", [...untested].map(untestedCard)],
     ["Failed shoulds, which do not gate", failedShoulds.map((it) => card(it.requirement, report, traces, false))],
     ["Waived by the baseline", waived.map((it) => card(it, report, traces, false))],

@@ -5,7 +5,7 @@ import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report, Verdict } from "../../spec/schemas/report.ts";
 import type { Digests } from "../folder.ts";
 import { Markup, markup } from "../markup.ts";
-import { effortSpent, grounds, tally, targetName } from "../outline.ts";
+import { effortSpent, grounds, outline, tally, targetName } from "../outline.ts";
 import { UsageError } from "../usage-error.ts";
 import { coverageSection, resourcesSection } from "./coverage.ts";
 import { failuresSection } from "./failures.ts";
@@ -14,6 +14,7 @@ import { matrixSection } from "./matrix.ts";
 import { facts, note, SIGNS, type Tone } from "./parts.ts";
 import { scenarioSection } from "./scenario.ts";
 
+const MAX_FAILURES_IN_BANNER = 12;
 const TONES: Record<Verdict, Tone> = { qualified: "good", accepted: "info", failed: "bad", incomplete: "unknown" };
 
 function bundled(name: string): string {
@@ -24,9 +25,11 @@ function bundled(name: string): string {
 
 function banner(report: Report): Markup {
   const tone = TONES[report.verdict];
+  const failed = outline(report).failedMusts.map(({ requirement: { id } }) => markup`<a href="#failure-${id}"><code>${id}</code></a> `);
   return markup`<header class="${tone}"><p class="brand">rangecheck</p>
 <h1><span class="sign" aria-hidden="true">${SIGNS[tone]}</span>${report.verdict}</h1>
 <p class="grounds">${grounds(report)}.</p>
+${failed.length > 0 && markup`<p class="links">${failed.slice(0, MAX_FAILURES_IN_BANNER)}${failed.length > MAX_FAILURES_IN_BANNER && "…"}</p>`}
 ${facts([
   ["Target", markup`<bdi>${targetName(report)}</bdi>, over ${report.target.transport}`],
   ["Profiles", report.profiles.join(", ")],
