@@ -45,7 +45,10 @@ test("a failure is told in full", () => {
 
 test("ids are cut short in all exchanges but the last", () => {
   const exchange = { request: '{"lease_id":"a41b96b7-f1f0-4658-ba26-08c3ec24f29b"}', response: "200" };
-  const text = renderReport(reportOf({ failures: [failure("read.pin", { exchanges: [exchange, exchange] })] }), options);
+  const text = renderReport(
+    reportOf({ failures: [failure("read.pin", { exchanges: [exchange, exchange] })] }),
+    options,
+  );
   expect(text.match(/(?<=→ ).*/g)).toEqual(['{"lease_id":"a41b…f29b"}', exchange.request]);
 });
 

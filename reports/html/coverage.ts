@@ -64,7 +64,10 @@ function amount(name: string, value: number | null): Content {
 }
 
 export function resourcesSection({ resources }: Report): Markup | undefined {
-  const rows = Object.entries(resources).map(([name, { value }]): [string, Content] => [words(name), amount(name, value)]);
+  const rows = Object.entries(resources).map(([name, { value }]): [string, Content] => [
+    words(name),
+    amount(name, value),
+  ]);
   if (rows.length === 0) return undefined;
   return markup`${note("What reads of a large artifact cost, as seen from outside the target.")}
 <div class="card">${facts(rows)}</div>`;

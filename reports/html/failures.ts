@@ -17,7 +17,9 @@ function account(example: Counterexample, trace: Trace | undefined): Markup {
   const shown = exchanges.map(
     ({ request, response }) => markup`<pre class="request">${request}</pre><pre class="response">${response}</pre>`,
   );
-  const earlier = shown.length > 1 && markup`<details><summary class="note">${shown.length - 1} earlier</summary>${shown.slice(0, -1)}</details>`;
+  const earlier =
+    shown.length > 1 &&
+    markup`<details><summary class="note">${shown.length - 1} earlier</summary>${shown.slice(0, -1)}</details>`;
   return markup`<p class="message">${example.message}</p>
 <div class="versus"><div class="good">${part("Expected", markup`<pre>${expected}</pre>`)}</div><div class="bad">${part("Actual", markup`<pre>${actual}</pre>`)}</div></div>
 ${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step) => markup`<li>${step}</li>`)}</ol>`)}

@@ -25,7 +25,9 @@ function bundled(name: string): string {
 
 function banner(report: Report): Markup {
   const tone = TONES[report.verdict];
-  const failed = outline(report).failedMusts.map(({ requirement: { id } }) => markup`<a href="#failure-${id}"><code>${id}</code></a> `);
+  const failed = outline(report).failedMusts.map(
+    ({ requirement: { id } }) => markup`<a href="#failure-${id}"><code>${id}</code></a> `,
+  );
   return markup`<header class="${tone}"><p class="brand">rangecheck</p>
 <h1><span class="sign" aria-hidden="true">${SIGNS[tone]}</span>${report.verdict}</h1>
 <p class="grounds">${grounds(report)}.</p>

@@ -20,7 +20,20 @@ async function rangecheck(...args: string[]) {
 }
 
 const run = (out: string, ...options: string[]) =>
-  rangecheck("run", "--seed", "5", "--effort", "0.1", "--only", SELECTED, "--no-shrink", "--out", out, ...options, ...TARGET);
+  rangecheck(
+    "run",
+    "--seed",
+    "5",
+    "--effort",
+    "0.1",
+    "--only",
+    SELECTED,
+    "--no-shrink",
+    "--out",
+    out,
+    ...options,
+    ...TARGET,
+  );
 
 async function statuses(directory: string) {
   const { report } = await verifyRun(directory);
