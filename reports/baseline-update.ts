@@ -28,7 +28,7 @@ export function updateBaseline({ waivers, document }: Baseline, report: Report):
     .filter((it) => (it.level === "must" && it.status === "fail") || isUntestedMust(it))
     .filter((it) => !waivers.some(({ id }) => id === it.id))
     .map(({ id, status, reason }): Waiver => {
-      const why = status === "fail" ? `Fails, since ${exampleOf(report, id)?.message}` : `Untested, since ${reason}`;
+      const why = status === "fail" ? `Found: ${exampleOf(report, id)?.message}` : `Untested: ${reason}`;
       const earlier = report.waivers.find((waiver) => waiver.id === id);
       return earlier ?? { id, reason: printable(oneLine(why)), intermittent: false };
     });

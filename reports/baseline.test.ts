@@ -75,7 +75,7 @@ describe("a baseline written from a report", () => {
     const before = `# ours\n${CLEAN.replace("مخطط", "مخطط # see the tracker")}`;
     const report = reportOf({ failures: [failure("read.pin"), failure("open.pins")] });
     const { text } = await update(`${before}  read.at-end: fixed since\n  read.typo: unknown\n`, report);
-    expect(text).toBe(`${before}  open.pins:\n    reason: Fails, since a read succeeded\n`);
+    expect(text).toBe(`${before}  open.pins:\n    reason: "Found: a read succeeded"\n`);
   });
 
   test("drops nothing for what only a part of a run passed", async () => {
