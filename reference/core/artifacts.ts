@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
-import { open, rm, writeFile } from "node:fs/promises";
+import { closeSync, fsync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { promisify } from "node:util";
 import type { Handle } from "../../spec/schemas/calls.ts";
 import type { Database } from "./database.ts";
 import { Refusal } from "./refusal.ts";
@@ -26,7 +27,7 @@ export class Artifacts {
       await this.database.commit(() => this.record(workspace, artifact));
       return artifact;
     } catch (error) {
-      await rm(this.path(artifact_id), { force: true });
+      rmSync(this.path(artifact_id), { force: true });
       throw error;
     }
   }
@@ -56,18 +57,26 @@ export class Artifacts {
   private async store(path: string, chunks: Chunks): Promise<Omit<Handle, "artifact_id">> {
     const hash = createHash("sha256");
     let byte_length = 0;
-    async function* measured(): AsyncIterable<Uint8Array> {
+    await synced(openSync(path, "wx", 0o600), async (file) => {
       for await (const chunk of chunks) {
         byte_length += chunk.length;
         if (byte_length > MAX_ARTIFACT_BYTES)
           throw new Refusal("invalid_input", "An artifact holds at most 1 GiB.", 413);
         hash.update(chunk);
-        yield chunk;
+        writeFileSync(file, chunk);
       }
-    }
-    await writeFile(path, measured(), { flag: "wx", mode: 0o600, flush: true });
-    const directory = await open(dirname(path));
-    await directory.sync().finally(() => directory.close());
+    });
+    await synced(openSync(dirname(path), "r"));
     return { artifact_sha256: hash.digest("hex"), byte_length };
+  }
+}
+
+/** Writes, syncs and closes. Only the sync waits for the disk, so only it is worth the trip to another thread. */
+async function synced(descriptor: number, write?: (descriptor: number) => Promise<void>): Promise<void> {
+  try {
+    await write?.(descriptor);
+    await promisify(fsync)(descriptor);
+  } finally {
+    closeSync(descriptor);
   }
 }

@@ -43,9 +43,14 @@ export class Controller {
     const metrics = (): Record<string, Metric> => ({
       elapsed_wall_ms: { value: Math.round((performance.now() - startedAt) * 1000) / 1000, provenance: "measured" },
     });
-    await this.ledger.record(run, { stage: "started" });
+    const started = this.ledger.record(run, { stage: "started" });
+    // An open or a close is one write, which shares the commit of its `started`.
+    const isOneWrite = tool === "open_read" || tool === "close_read";
+    const performed = (isOneWrite ? Promise.resolve() : started).then(() => this.perform(caller, tool, input, run));
+    await Promise.allSettled([started, performed]);
+    await started; // If that could not be written, there is no run to end.
     try {
-      const data = await this.perform(caller, tool, input, run);
+      const data = await performed;
       const total = tool === "read_range" ? (data as Result<"read_range">).verified_byte_length : 1;
       const progress = { completed: total, total };
       await this.ledger.record(run, { stage: "updated", progress }, { stage: "completed", metrics: metrics() });

@@ -1,5 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { v7 as timeOrderedUuid } from "uuid";
 import type { ErrorCode, Tool } from "../../spec/protocol.ts";
 import type { LedgerEvent, Metric, Page, PageQuery } from "../../spec/schemas/ledger.ts";
 import type { Caller } from "./access.ts";
@@ -20,6 +19,12 @@ export type Stage =
   | { stage: "completed"; metrics: Metrics }
   | { stage: "failed"; metrics: Metrics; error: { code: ErrorCode | "interrupted" } };
 
+/** A version 7 UUID. Ids in time order keep writes to the index of runs together, however large it grows. */
+function timeOrderedUuid(): string {
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
+
 /** Each workspace's events. A cursor is given out inside the commit, so none can appear below one already seen. */
 export class Ledger {
   constructor(
@@ -28,7 +33,6 @@ export class Ledger {
   ) {}
 
   newRun({ workspace, principal }: Caller, tool: Tool, parent?: Run): Run {
-    // Ids in time order keep writes to the index of runs together, however large it grows.
     return { workspace, run_id: timeOrderedUuid(), parent_run_id: parent?.run_id ?? null, tool, principal };
   }
 
@@ -48,11 +52,11 @@ export class Ledger {
 
   insert(workspace: string, event: Omit<LedgerEvent, "cursor">): void {
     this.database.run(
-      "INSERT INTO events SELECT ?, coalesce(max(cursor), 0) + 1, ?, ? FROM events WHERE workspace = ?",
+      "INSERT INTO events VALUES (?, (SELECT coalesce(max(cursor), 0) + 1 FROM events WHERE workspace = ?), ?, ?)",
+      workspace,
       workspace,
       event.run_id,
       JSON.stringify(event),
-      workspace,
     );
   }
 

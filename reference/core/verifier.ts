@@ -1,4 +1,4 @@
-import { setImmediate as nextTurn } from "node:timers/promises";
+import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
 import type { Artifact, Artifacts } from "./artifacts.ts";
 import { Pass, type Slice } from "./pass.ts";
 
@@ -13,6 +13,12 @@ export type AfterPass = (artifactId: string) => Promise<void> | undefined;
 interface Waiter extends Slice {
   resolve(pass: Promise<Pass>): void;
 }
+
+/** A crowd is answered a few at a time, so that other calls need not wait for all of it. */
+const ANSWERS_PER_TURN = 16;
+/** A pass takes about 2 ms for this many bytes, which makes 1 ms of waiting for more reads worth while. */
+const BYTES_PER_QUIET_MS = 4 * 2 ** 20;
+const MAX_QUIET_SPELLS = 8;
 
 /**
  * Serves all reads of an artifact that are waiting when a pass begins from that one pass. A read that comes later
@@ -49,10 +55,30 @@ export class Verifier {
       await nextTurn();
       const waiters = queue.splice(0);
       const pass = this.pass(artifact, waiters);
-      const released = pass.then(() => this.afterPass?.(artifact.artifact_id)).then(() => pass);
-      for (const waiter of waiters) waiter.resolve(released);
+      void this.answer(artifact, pass, waiters);
       await Promise.allSettled([pass]);
+      await this.gather(artifact, queue, waiters.length + queue.length);
     }
     this.waiting.delete(artifact.artifact_id);
+  }
+
+  private async answer({ artifact_id }: Artifact, pass: Promise<Pass>, waiters: Waiter[]): Promise<void> {
+    const released = pass.then(() => this.afterPass?.(artifact_id)).then(() => pass);
+    await Promise.allSettled([released]);
+    for (const [index, waiter] of waiters.entries()) {
+      if (index > 0 && index % ANSWERS_PER_TURN === 0) await nextTurn();
+      waiter.resolve(released);
+    }
+  }
+
+  /** Callers that are answered tend to ask again. The next pass waits for them while they keep coming, up to a limit. */
+  private async gather({ byte_length }: Artifact, queue: Waiter[], callers: number): Promise<void> {
+    const quietMs = callers > 1 ? Math.floor(byte_length / BYTES_PER_QUIET_MS) : 0;
+    const limit = performance.now() + quietMs * MAX_QUIET_SPELLS;
+    for (let quiet = 0; quiet < quietMs && queue.length < callers && performance.now() < limit; ) {
+      const before = queue.length;
+      await delay(1);
+      quiet = queue.length > before ? 0 : quiet + 1;
+    }
   }
 }

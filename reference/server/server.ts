@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createRequire } from "node:module";
 import type { Duplex } from "node:stream";
-import { WebSocketServer } from "ws";
+import type { WebSocketServer } from "ws";
 import { INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
 import { Database } from "../core/database.ts";
 import { Presence } from "../core/presence.ts";
@@ -12,12 +13,18 @@ import { STREAM_PATH, Subscription } from "./stream.ts";
 
 const MCP_PATH = /^\/mcp(?:\?|$)/;
 
+/** Loaded on first use, since it would add a quarter to the time of each start. */
+function loadSockets(): WebSocketServer {
+  const ws: typeof import("ws") = createRequire(import.meta.url)("ws");
+  return new ws.WebSocketServer({ noServer: true, maxPayload: INLINE_LIMIT_BYTES });
+}
+
 /** The protocol on one port, over one state directory. */
 export class ReferenceServer {
   readonly database: Database;
   services: Services;
   readonly http = createServer((request, response) => this.handle(request, response));
-  private readonly sockets = new WebSocketServer({ noServer: true, maxPayload: INLINE_LIMIT_BYTES });
+  private sockets?: WebSocketServer;
   private readonly presence: Presence;
   /** Loaded on first use: the SDK takes longer to load than all the rest. */
   private mcp?: Promise<typeof import("./mcp.ts")>;
@@ -46,7 +53,7 @@ export class ReferenceServer {
   stop(): void {
     this.http.close();
     this.http.closeAllConnections();
-    for (const socket of this.sockets.clients) socket.terminate();
+    for (const socket of this.sockets?.clients ?? []) socket.terminate();
     this.database.close();
     this.presence.leave();
   }
@@ -64,6 +71,7 @@ export class ReferenceServer {
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     const route = STREAM_PATH.exec(request.url ?? "");
     if (!route) return void socket.destroy();
+    this.sockets ??= loadSockets();
     this.sockets.handleUpgrade(request, socket, head, (client) =>
       new Subscription(this.services, client, route[1]).start(),
     );
