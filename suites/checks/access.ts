@@ -5,7 +5,7 @@ import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, WITHDRAWN } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { fixed, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 function alterAt(token: string, share: number): string {
   // Not the last character, whose low bits base64 ignores.
@@ -124,6 +124,23 @@ export const ACCESS_CHECKS = [
         for (const old of earlier) expectRefusal(await old.read(reading.range), "state_mismatch");
         expectSuccess(await later.read(reading.range));
         earlier.push(later);
+      }
+    },
+  }),
+
+  property({
+    id: "a-long-history-of-policies",
+    covers: ["access.policy"],
+    ...fixed,
+    async run(world) {
+      const { owner, artifact, lease: first } = await world.leased(SMALL);
+      // Past 9 and 99, which sort after their successors as text, and past 255.
+      for (let revision = 1, previous = first; revision <= 257; revision++) {
+        await owner.changePolicy();
+        if (revision > 11 && ![98, 99, 100, 255, 256, 257].includes(revision)) continue;
+        for (const old of new Set([first, previous])) expectRefusal(await old.read(), "state_mismatch");
+        previous = await owner.open(artifact);
+        expectSuccess(await previous.read());
       }
     },
   }),

@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { MIB } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
-import { endOf, isLast, runsOf } from "../../spec/judges/history.ts";
+import { cursorOf, endOf, isLast, runsOf } from "../../spec/judges/history.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
 import { property, type ServerCheck } from "../stage/server-check.ts";
 import { assume, expectThat } from "../world/expect.ts";
+import type { Member } from "../world/member.ts";
 import { hold } from "../world/mid-pass.ts";
 import type { World } from "../world/world.ts";
 import {
@@ -62,9 +63,10 @@ const killedUnderLoad = (
     cases: 1,
     async run(world, { last, factsBefore }) {
       const established: Running[] = [];
+      const repeatable = names.filter((name) => name !== "lease being read");
       let count = 0;
       const establishOne = async (): Promise<void> => {
-        const fact = FACTS[names[count++ % names.length] as FactName](world, requirement);
+        const fact = FACTS[repeatable[count++ % repeatable.length] as FactName](world, requirement);
         await fact.next();
         await fact.next();
         established.push(fact);
@@ -80,8 +82,37 @@ const killedUnderLoad = (
     },
   });
 
+const unfinishedRuns = async (reader: Member): Promise<Fields[][]> =>
+  [...runsOf(await reader.events()).values()].filter((run) => !run.some(isLast));
+
+async function expectInterrupted(reader: Member): Promise<void> {
+  const { patience, signal } = reader.world;
+  await poll(async () => (await unfinishedRuns(reader)).length === 0, patience.promptlyMs, signal);
+  const runs = runsOf(await reader.events());
+  const cutOff = [...runs.values()].filter((run) => endOf(run) !== "ok" && endOf(run) !== "unavailable");
+  assume(cutOff.length > 0, "no run was under way at the moment of the kill");
+  const ends = cutOff.map((run) => endOf(run) ?? "no last event");
+  expectThat(
+    ends.every((end) => end === "interrupted"),
+    "a run that the crash cut off is not marked so",
+    "failed, with interrupted",
+    ends,
+    "crash.interrupted",
+  );
+  const orphan = cutOff.find(
+    (run) => cursorOf(run.at(-1)) > (cursorOf(runs.get(run[0]?.parent_run_id)?.at(-1)) || Infinity),
+  );
+  expectThat(
+    !orphan,
+    "a child was interrupted after its workflow",
+    "the child first",
+    orphan?.at(-1),
+    "crash.interrupted",
+  );
+}
+
 export const CRASH_CHECKS = [
-  killedUnderLoad("state-across-a-kill", "crash.state", STATE_FACT_NAMES, ["process"]),
+  killedUnderLoad("state-across-a-kill", "crash.state", [...STATE_FACT_NAMES, "lease being read"], ["process"]),
   killedUnderLoad("events-across-a-kill", "crash.events", LEDGER_FACT_NAMES, ["process", "ledger"]),
 
   property({
@@ -101,22 +132,11 @@ export const CRASH_CHECKS = [
         () => lease.call(calls++ % 2 ? "read_range" : world.offered("peek")),
         2_000,
       );
-      let runs: Fields[][] = [];
-      const unfinished = async (): Promise<boolean> => {
-        runs = [...runsOf(await owner.events()).values()];
-        return runs.some((run) => !run.some(isLast));
-      };
-      await poll(async () => (await unfinished()) && runs.length > WORKERS, world.patience.liveEventMs, world.signal);
+      const readsUnderWay = async (): Promise<number> =>
+        (await unfinishedRuns(owner)).filter(([first]) => first?.tool === "read_range").length;
+      await poll(async () => (await readsUnderWay()) >= WORKERS - 1, world.patience.liveEventMs, world.signal);
       await crash();
-      await poll(async () => !(await unfinished()), world.patience.promptlyMs, world.signal);
-      const ends = runs.map(endOf).filter((end) => end !== "ok" && end !== "unavailable");
-      assume(ends.length > 0, "no run was under way at the moment of the kill");
-      expectThat(
-        ends.every((end) => end === "interrupted"),
-        "a run that the crash cut off is not marked so",
-        "failed, with interrupted",
-        ends.map((end) => end ?? "no last event"),
-      );
+      await expectInterrupted(owner);
     },
   }),
 ];

@@ -14,8 +14,11 @@ import { expectRebuilt } from "./support/slices.ts";
 
 const REQUIREMENT_OF: Record<FactName, RequirementId> = {
   artifact: "durable.artifacts",
+  "empty artifact": "durable.artifacts",
   token: "durable.artifacts",
+  "renewed token": "durable.artifacts",
   lease: "durable.leases",
+  "lease being read": "durable.leases",
   close: "durable.revocations",
   withdrawal: "durable.revocations",
   "policy change": "durable.revocations",
@@ -31,7 +34,8 @@ const survive = (interrupt: (world: World) => Promise<void>) => async (world: Wo
   await verifyEach(world, facts);
 };
 const surviveRecreation = survive((world) => world.recreate());
-const surviveRestart = survive((world) => world.restart("restart"));
+// Twice, for a server that loads its state and then saves only what it has changed since.
+const surviveRestart = survive((world) => world.restart("restart").then(() => world.restart("restart")));
 
 const someOf = (names: FactName[]) => ({
   given: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length, size: "xsmall" }),
@@ -59,6 +63,8 @@ export const DURABILITY_CHECKS = [
       }
       expectRebuilt(artifact, reads);
       await lease.close();
+      // So that the retained ledger shows a workflow too.
+      if (world.hasPeek) await lease.call("peek");
       if (world.hasLedger) await world.reconcile();
       for (const { rest, stream } of (await world.trace()).ledgers) {
         const difference = stream && judgeSameEvents("stream.replay", "the stream", rest, stream);

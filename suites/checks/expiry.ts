@@ -48,7 +48,7 @@ export const EXPIRY_CHECKS = [
     covers: ["lease.lasts", "open.reported-end"],
     needs: ["time"],
     given: phase,
-    examples: [30, 880],
+    examples: [30, 430, 880],
     cases: 1,
     async run(world, phaseMs) {
       const lease = await leasedAtPhase(world, phaseMs, world.ttl(1));

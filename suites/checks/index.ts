@@ -8,6 +8,7 @@ import { INPUT_CHECKS } from "./input.ts";
 import { INTEGRITY_CHECKS } from "./integrity.ts";
 import { INTEGRITY_RACE_CHECKS } from "./integrity-races.ts";
 import { LEDGER_CHECKS } from "./ledger.ts";
+import { LONG_LEDGER_CHECKS } from "./long-ledger.ts";
 import { MODEL_CHECKS } from "./model/index.ts";
 import { OPEN_CHECKS } from "./open.ts";
 import { PAGE_CHECKS } from "./pages.ts";
@@ -38,6 +39,7 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...LEDGER_CHECKS,
   ...PAGE_CHECKS,
   ...STREAM_CHECKS,
+  ...LONG_LEDGER_CHECKS,
   ...CRASH_CHECKS,
   ...REPLICA_CHECKS,
   ...RESOURCE_CHECKS,

@@ -10,7 +10,7 @@ import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts"
 import type { Lease } from "../world/lease.ts";
 import { newId } from "../world/member.ts";
 import type { World } from "../world/world.ts";
-import { SMALL, times } from "./support/shapes.ts";
+import { fixed, SMALL, times } from "./support/shapes.ts";
 
 const tool = fc.constantFrom(...TOOLS);
 
@@ -96,7 +96,7 @@ export const INPUT_CHECKS = [
       const lease = owner.lease(artifact, ttl, `${id.slice(0, 14)}${version}${id.slice(15)}`);
       expectSuccess(await lease.open());
       expectSuccess(await lease.read(at(0, length)));
-      expectSuccess(await owner.lease(artifact, 1).open());
+      await owner.lease(artifact, 1).mustOpen("input.accepted");
     },
   }),
 
@@ -127,6 +127,21 @@ export const INPUT_CHECKS = [
       const json = inputs.SPELLINGS[spelling](lease.input(tool));
       const body = length > 0 ? inputs.padded(json.trim(), length, where) : Buffer.from(json);
       expectSuccess(await sendRaw(lease, tool, `${spelling}, ${body.length} bytes, sent ${framing}`, body, framing));
+    },
+  }),
+
+  property({
+    id: "chunked-bodies",
+    covers: ["input.accepted"],
+    needs: ["raw HTTP"],
+    ...fixed,
+    async run(world) {
+      const lease = (await leasesFor(world, "read_range"))();
+      const json = JSON.stringify(lease.input("read_range"));
+      // A server may refuse all bodies of undeclared length. One that takes them has the same limit for them.
+      if ((await sendRaw(lease, "read_range", "sent chunked", json, "chunked")).outcome !== "ok") return;
+      const body = inputs.padded(json, INLINE_LIMIT_BYTES, "within");
+      expectSuccess(await sendRaw(lease, "read_range", `${body.length} bytes, sent chunked`, body, "chunked"));
     },
   }),
 

@@ -10,17 +10,17 @@ import type { Answer } from "../world/recorder.ts";
 import { fixed, keepBusy, only, UNIQUE_READING, upTo } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
-/** Damages a byte that the first read's pass has been over, and sends a second read while that pass goes on. */
-const secondReadAfterDamage: Planner<{ second: Promise<Answer> }> = async ({ owner, artifact }) => {
+/** Damages a byte that the first read's pass has been over, and sends that read again, and another, while that pass goes on. */
+const laterReadsAfterDamage: Planner<Promise<Answer>[]> = async ({ owner, artifact }) => {
   const lease = await owner.open(artifact);
   return {
     send: () => lease.read(at(0, 10)),
     async meanwhile() {
       await artifact.damage(flip(0));
-      const second = lease.read(at(8, 8));
-      // By the time a later call is answered, the second read has most likely arrived.
+      const later = [lease.read(at(0, 10)), lease.read(at(8, 8))];
+      // By the time a later call is answered, those have most likely arrived.
       await owner.lease(artifact).close();
-      return { second };
+      return later;
     },
   };
 };
@@ -61,8 +61,8 @@ export const INTEGRITY_RACE_CHECKS = [
     needs: ["hold"],
     given: uniqueReading,
     async run(world, { binary }) {
-      const { seen } = await midPass(world, binary, secondReadAfterDamage);
-      expectRefusal(await seen.second, DAMAGED);
+      const { seen } = await midPass(world, binary, laterReadsAfterDamage);
+      for (const read of seen) expectRefusal(await read, DAMAGED);
     },
   }),
 
@@ -73,8 +73,8 @@ export const INTEGRITY_RACE_CHECKS = [
     needs: ["process"],
     ...fixed,
     async run(world) {
-      const { seen } = await byWatching(world, secondReadAfterDamage, 2);
-      expectRefusal(await seen.second, DAMAGED);
+      const { seen } = await byWatching(world, laterReadsAfterDamage, 2);
+      for (const read of seen) expectRefusal(await read, DAMAGED);
     },
   }),
 
@@ -113,7 +113,7 @@ export const INTEGRITY_RACE_CHECKS = [
         await world.sleep(1);
       };
       await lease.mustRead(at(offset, 100));
-      const flickering = world.background(keepBusy(1, () => reading, flicker));
+      const flickering = world.background(keepBusy(1, () => reading && artifact.file?.inPlace !== false, flicker));
       world.defer(() => {
         reading = false;
         return flickering.catch(() => {});

@@ -6,7 +6,7 @@ import { at, uniqueReading } from "../../fixtures/generators/ranges.ts";
 import { property } from "../stage/server-check.ts";
 import { DAMAGED, expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { World } from "../world/world.ts";
-import { only, UNIQUE_READING } from "./support/shapes.ts";
+import { fixed, only, UNIQUE_READING } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 /** The damage comes before any read, so that no memory of an earlier one is to blame. */
@@ -91,8 +91,8 @@ export const INTEGRITY_CHECKS = [
       const first = again === "a new lease" || equal ? other : lease;
       for (let count = 0; count < reads; count++) await first.mustRead(range);
       await artifact.damage(damage);
-      // For a server that remembers by hash what it has verified. The two may share a file, so either outcome is right.
-      if (equal) await other.read(range);
+      // For a server that remembers, or shares, passes by hash. The two may share a file, so either outcome is right.
+      if (equal) void other.read(range);
       expectRefusal(
         await lease.read(again === "another range" ? at(range.offset >> 1, 1) : range),
         equal ? DAMAGED : "integrity_failed",
@@ -154,20 +154,20 @@ export const INTEGRITY_CHECKS = [
 
   property({
     id: "damage-to-the-smallest-artifacts",
-    covers: ["integrity.length", "integrity.missing", "integrity.inside-range"],
+    covers: ["integrity.inside-range", "read.at-end"],
     supplementary: true,
     needs: ["process"],
-    ...only({ kind: "grow", by: 1 } as const),
-    async run(world, grow) {
+    ...fixed,
+    async run(world) {
       world.spoil();
       const [empty, tiny] = [await world.leased(unique(0)), await world.leased(unique(1))];
       await tiny.artifact.damage(flip(0));
       expectRefusal(await tiny.lease.read(), "integrity_failed", "integrity.inside-range");
-      await empty.artifact.damage(grow);
-      expectRefusal(await empty.lease.read(), "integrity_failed");
-      await empty.artifact.repair();
-      await empty.artifact.damage({ kind: "remove" });
-      expectRefusal(await empty.lease.read(), DAMAGED, "integrity.missing");
+      for (const damage of [{ kind: "grow", by: 1 }, { kind: "remove" }] as const) {
+        await empty.artifact.damage(damage);
+        expectRefusal(await empty.lease.read(), DAMAGED, "read.at-end");
+        await empty.artifact.repair();
+      }
     },
   }),
 

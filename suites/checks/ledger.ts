@@ -9,9 +9,10 @@ import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { Late } from "../engine/check.ts";
 import { now, poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { assume, expectNo, expectSuccess, expectThat } from "../world/expect.ts";
+import { assume, expectNo, expectServed, expectSuccess, expectThat } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
+import type { Answer } from "../world/recorder.ts";
 import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
 import { fixed, only, READINGS, SMALL, times } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
@@ -166,20 +167,31 @@ export const LEDGER_CHECKS = [
     given: fc.record({ reading: anyReading, tool: fc.constantFrom("read_range", "peek") }),
     examples: (["read_range", "peek"] as const).map((tool) => ({ reading: { binary: SMALL, range: at(0) }, tool })),
     async run(world, { reading: { binary, range }, tool }) {
-      const { seen: owner } = await midPass(world, binary, async ({ owner, artifact }) => {
+      const { seen } = await midPass(world, binary, async ({ owner, artifact }, held) => {
         const lease = await owner.open(artifact);
         const hangUp = new AbortController();
+        let beside: Promise<Answer> | undefined;
         return {
-          send: () => lease.call(world.offered(tool), range, { hangUp: hangUp.signal }),
+          send() {
+            const call = lease.call(world.offered(tool), range, { hangUp: hangUp.signal });
+            beside = held ? lease.read(range) : undefined;
+            return call;
+          },
           async meanwhile() {
+            const started = async (): Promise<boolean> => runsOf(await readsOf(owner)).size > 1;
+            // Until then, the held pass may be the other read's alone.
+            if (held) assume(await poll(started, world.patience.liveEventMs, world.signal), "the read did not start");
             hangUp.abort(new Error("the caller hung up"));
             // By the time a later call is answered, the server has seen the connection go.
             await owner.page({ limit: 1 });
-            return owner;
+            return { lease, beside };
           },
         };
       });
-      await expectAllRunsEnd(owner, 2);
+      // A read that shared the pass is not given up with it. A later one leaves time for a second last event.
+      if (seen.beside) expectServed(await seen.beside);
+      await seen.lease.mustRead(range);
+      await expectAllRunsEnd(seen.lease.caller, 3);
     },
   }),
 

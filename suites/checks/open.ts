@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { anyBinary, unique } from "../../fixtures/generators/binary.ts";
+import { anyBinary, MEDIA_TYPES, unique } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { RESULTS } from "../../spec/schemas/calls.ts";
 import { property } from "../stage/server-check.ts";
@@ -7,8 +7,6 @@ import { expectRefusal, expectSame, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
 import { only, otherHash, SMALL, times } from "./support/shapes.ts";
-
-const MEDIA_TYPES = ["application/octet-stream", "text/plain", "image/png", "application/x-ndjson", "image/svg+xml"];
 
 /** Further fields, such as a note that this was a retry, may differ. */
 export const resultOf = (open: Answer | undefined): Fields =>
@@ -20,21 +18,12 @@ export const OPEN_CHECKS = [
   property({
     id: "open-gives-the-record",
     covers: ["open.result"],
-    given: fc.record({
-      binary: anyBinary,
-      mediaTypes: fc.array(fc.constantFrom(...MEDIA_TYPES), { minLength: 1, maxLength: 5, size: "xsmall" }),
-    }),
-    examples: [
-      { binary: { size: 0 }, mediaTypes: ["text/plain"] },
-      { binary: { size: 20_000, texture: "text with CR LF" }, mediaTypes: MEDIA_TYPES },
-    ],
-    async run(world, { binary, mediaTypes }) {
-      const owner = await world.member();
-      for (const [seed, mediaType] of mediaTypes.entries()) {
-        // Each in a size of its own: equal contents in one workspace may be one artifact, with one media type.
-        const lease = await owner.open(await owner.retain({ ...binary, size: binary.size + seed }, { mediaType }));
-        await lease.mustRead({ offset: 0, length: 4_096 });
-      }
+    given: anyBinary,
+    examples: MEDIA_TYPES.map((mediaType, index) => ({ size: index * 10_000, mediaType })),
+    async run(world, binary) {
+      await world.leased(binary);
+      // A server that stores equal contents once must still keep each workspace's own record.
+      await world.leased({ ...binary, mediaType: "image/png" });
     },
   }),
 
@@ -173,7 +162,7 @@ export const OPEN_CHECKS = [
       if (when === "after a refused read") expectRefusal(await lease.read(), "scope_denied", "lease.expires");
       if (when === "after a close") await lease.close();
       // Servers sweep out expired leases when they open another.
-      await owner.open(artifact);
+      await (await owner.open(artifact)).mustRead();
       if (when === "with another ttl")
         expectRefusal(await lease.with({ ttlSeconds: 300 }).open(), ["scope_denied", "state_mismatch"]);
       else expectRefusal(await lease.open(), "scope_denied");

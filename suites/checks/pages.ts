@@ -133,7 +133,7 @@ export const PAGE_CHECKS = [
 
   property({
     id: "malformed-queries",
-    covers: ["page.query"],
+    covers: ["page.query", "page.shape"],
     given: fc.record({
       queries: fc.array(fc.constantFrom(...MALFORMED), { minLength: 1, maxLength: 20, size: "xsmall" }),
       ofRun: fc.boolean(),
@@ -149,7 +149,7 @@ export const PAGE_CHECKS = [
 
   property({
     id: "pages-without-a-grant",
-    covers: ["page.access"],
+    covers: ["page.access", "page.shape"],
     given: fc.record({ ofRun: fc.boolean(), warm: fc.boolean() }),
     examples: [false, true].map((ofRun) => ({ ofRun, warm: true })),
     async run(world, { ofRun, warm }) {

@@ -117,6 +117,29 @@ export const PEEK_CHECKS = [
   }),
 
   property({
+    id: "ttl-of-a-peeks-lease",
+    covers: ["peek.lease"],
+    supplementary: true,
+    ...fixed,
+    async run(world) {
+      const { owner, artifact } = await world.retained(SMALL);
+      const id = String(expectSuccess(await owner.peek(artifact), "peek.result").lease_id);
+      // A server may answer state_mismatch to an open on that closed lease only where the ttl is not the lease's.
+      // One that does so for every ttl but one has told the ttl. Any other pattern tells nothing.
+      const matching = async (): Promise<string> => {
+        const opens = await Promise.all(
+          times(PEEK_TTL_SECONDS + 1, (index) => owner.lease(artifact, index + 1, id).open()),
+        );
+        return opens.flatMap(({ outcome, input }) => (outcome === "state_mismatch" ? [] : [input.ttl_seconds])).join();
+      };
+      const ttl = await matching();
+      const tooShort =
+        Number(ttl) > 0 && Number(ttl) < PEEK_TTL_SECONDS && ttl === (await matching()) && ttl === (await matching());
+      expectThat(!tooShort, "a peek's lease is too short", `${PEEK_TTL_SECONDS} s or more`, `${ttl} s`);
+    },
+  }),
+
+  property({
     id: "peek-with-a-slow-pass",
     covers: ["peek.lease"],
     supplementary: true,

@@ -49,7 +49,7 @@ export const READ_CHECKS = [
     given: readings(1, 4),
     examples: [
       ...TEXTURE_NAMES.map((texture) => ({
-        binary: { size: 70_000, texture },
+        binary: { size: 70_000, texture, mediaType: texture === "a gzip header" ? "application/gzip" : "text/plain" },
         ranges: [at(0), at(0, 4), at(8_192, 57), at(65_536)],
       })),
       ...BOUNDARY_SIZES.map((size) => ({ binary: { size }, ranges: edgesOf(size) })),
@@ -173,7 +173,7 @@ export const READ_CHECKS = [
 
   property({
     id: "large-artifacts",
-    covers: ["read.sizes"],
+    covers: ["read.sizes", "read.length", "read.bytes"],
     ...only(MIB - 1, MIB, 5 * MIB + 3, LARGE_BYTES),
     async run(world, wanted) {
       const { maxArtifactBytes, effort } = world.setting;
@@ -194,7 +194,9 @@ export const READ_CHECKS = [
       });
       const lease = owner.lease(artifact);
       expectSuccess(await lease.open());
-      const ranges = [...edgesOf(size), at((size >> 1) - 100), at(Math.min(MIB, size) - 100), at(size, 1)];
+      // Servers store and read in parts, whose sizes are round in base two or ten.
+      const seams = [...times(10, (power) => 2 ** (17 + power)), 1_000_000, 5 * MIB].filter((seam) => seam < size);
+      const ranges = [...edgesOf(size), ...seams.map((seam) => at(seam - 100)), at(size, 1)];
       for (const read of await Promise.all(ranges.map((range) => lease.read(range)))) expectSlice(read);
     },
   }),

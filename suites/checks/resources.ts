@@ -1,5 +1,5 @@
 import { MIB, unique } from "../../fixtures/generators/binary.ts";
-import { flip } from "../../fixtures/generators/damage.ts";
+import { type Damage, flip } from "../../fixtures/generators/damage.ts";
 import { at } from "../../fixtures/generators/ranges.ts";
 import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import { Lacking } from "../engine/check.ts";
@@ -12,7 +12,10 @@ import { fixed, keepBusy, times, upTo } from "./support/shapes.ts";
 
 /** Several times what any processor hashes with SHA-256. */
 const IMPOSSIBLE_BYTES_PER_MS = 8_000_000;
+/** A pass over less could be mistaken for the loading of code, or for garbage that waits to be collected. */
+const STANDS_OUT_BYTES = 8 * MIB;
 const READS = 5;
+const DAMAGES: Damage[] = [flip(200_000), { kind: "cut", to: 100 }, { kind: "directory" }];
 
 function expectSmallBlocks(costs: Cost[]): void {
   // In every read, so that no loading of code or the like can be the cause.
@@ -26,7 +29,7 @@ function expectSmallBlocks(costs: Cost[]): void {
 }
 
 function expectPassEachTime(costs: Cost[], size: number): void {
-  const usesReadCalls = costs.some(({ bytes }) => bytes >= size);
+  const usesReadCalls = size >= STANDS_OUT_BYTES && costs.some(({ bytes }) => bytes >= size);
   const skipped = costs.find(({ bytes, ms }) =>
     usesReadCalls ? bytes < size / 2 : ms < size / IMPOSSIBLE_BYTES_PER_MS,
   );
@@ -69,7 +72,7 @@ export const RESOURCE_CHECKS = [
     async run(world) {
       await idleTree(world);
       const size = world.largeBytes;
-      if (size < 8 * MIB)
+      if (size < STANDS_OUT_BYTES)
         throw new Lacking("its artifacts are too small for a pass to stand out in the process's memory");
       const { lease } = await world.leased({ size });
       const costs: Cost[] = [];
@@ -93,18 +96,17 @@ export const RESOURCE_CHECKS = [
     ...fixed,
     async run(world) {
       const tree = await idleTree(world);
-      const { artifact, lease } = await world.leased(unique(300_000));
-      const { path } = artifact.requireFile();
-      const open = (): number => tree.descriptors().filter((it) => it.startsWith(path)).length;
+      const owner = await world.member();
+      const leases = await Promise.all(times(4, async () => owner.open(await owner.retain(unique(300_000)))));
+      const paths = leases.map(({ artifact }) => artifact.requireFile().path);
+      const open = (): number => tree.descriptors().filter((it) => paths.some((path) => it.startsWith(path))).length;
       const before = open();
-      await keepBusy(2, upTo(20), () => lease.mustRead());
-      await keepBusy(2, upTo(60), (worker) =>
-        lease.call("read_range", undefined, { hangUp: AbortSignal.timeout(1 + worker) }),
-      );
-      for (const damage of [flip(200_000), { kind: "cut", to: 100 } as const, { kind: "directory" } as const]) {
-        await artifact.damage(damage);
-        await keepBusy(2, upTo(40), () => lease.read());
-        await artifact.repair();
+      for (const [index, lease] of leases.entries()) {
+        const damage = DAMAGES[index];
+        if (damage) await lease.artifact.damage(damage);
+        const hangUp = (worker: number): AbortSignal | undefined =>
+          damage || worker === 0 ? undefined : AbortSignal.timeout(worker);
+        await keepBusy(3, upTo(50), (worker) => lease.call("read_range", undefined, { hangUp: hangUp(worker) }));
       }
       await poll(() => open() <= before, world.patience.promptlyMs, world.signal);
       expectThat(open() <= before, "descriptors of the artifact's file stay open", String(before), open());

@@ -97,6 +97,19 @@ export const SCOPE_CHECKS = [
   }),
 
   property({
+    id: "foreign-leases-that-have-ended",
+    covers: ["scope.lease"],
+    ...only(...STRANGERS.flatMap((kind) => (["close", "policy change"] as const).map((ending) => ({ kind, ending })))),
+    async run(world, { kind, ending }) {
+      const { owner, lease } = await world.leased(SMALL);
+      const theirs = lease.by(await strangerTo(owner, kind));
+      await revoke(lease, ending);
+      expectRefusal(await theirs.close(), "scope_denied");
+      expectRefusal(await theirs.read(), "scope_denied");
+    },
+  }),
+
+  property({
     id: "refusals-tell-strangers-nothing",
     covers: ["scope.no-oracle"],
     given: fc.record({
@@ -108,7 +121,7 @@ export const SCOPE_CHECKS = [
       (["colleague", "namesake"] as const).map((kind) => ({
         kind,
         state,
-        probes: state === "live" ? PROBE_NAMES : PROBE_NAMES.slice(0, 1),
+        probes: PROBE_NAMES,
       })),
     ),
     async run(world, { kind, state, probes }) {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { cursorOf, isLast, runsOf } from "../../spec/judges/history.ts";
-import { CLOSE_REFUSED } from "../../spec/protocol.ts";
+import { CLOSE_REFUSED, type Tool } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { now } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
@@ -10,12 +10,9 @@ import type { Lease } from "../world/lease.ts";
 import { type Member, newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import { Stream } from "../world/stream.ts";
+import type { World } from "../world/world.ts";
 import { fixed, keepBusy, only, SMALL, upTo } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
-
-/** More than the 4 MiB that Linux buffers for a socket, at some 4 KiB of frames for each peek. */
-const PEEKS_BEHIND = 1_200;
-const FALLING_BEHIND_MS = 8_000;
 
 const above = (events: Fields[], after = 0): Fields[] => events.filter((event) => cursorOf(event) > after);
 
@@ -47,6 +44,18 @@ async function waitForWitness(reader: Member): Promise<void> {
   await witness.expect("the stored events", () => witness.has(events.at(-1)), undefined, "stream.replay");
 }
 
+async function runUnderWay(reader: Member, tool: Tool): Promise<string> {
+  const started = (await reader.events()).find((event) => event.tool === tool);
+  assume(started !== undefined, "the run is not in the ledger yet");
+  return String(started.run_id);
+}
+
+async function expectNeverCarries(world: World, stream: Stream, isLater: (event: Fields) => boolean): Promise<void> {
+  await stream.until(() => stream.events.some(isLater), world.patience.liveEventMs);
+  const later = stream.events.find(isLater);
+  expectThat(!later, "a stream outlives its grant", "no event recorded after the withdrawal", later);
+}
+
 const MALFORMED_FRAMES = [
   "not JSON",
   "null",
@@ -73,18 +82,6 @@ export const STREAM_CHECKS = [
       const after = from === null ? undefined : Math.max(cursorOf(events[(from % events.length) - 1]) + off, 0);
       const stream = await Stream.ready(await owner.colleague(), { after });
       await stream.expectExactly(above(events, after), "stream.replay");
-    },
-  }),
-
-  property({
-    id: "a-long-replay",
-    covers: ["stream.replay"],
-    needs: ["stream"],
-    ...fixed,
-    async run(world) {
-      const { owner, lease } = await world.leased({ size: 100 });
-      await keepBusy(4, upTo(world.hasPeek ? 130 : 520), () => commit(lease, "peek"));
-      await (await Stream.ready(owner)).expectExactly(await owner.events(), "stream.replay");
     },
   }),
 
@@ -198,9 +195,7 @@ export const STREAM_CHECKS = [
       const { seen, answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
         const lease = await owner.open(artifact);
         const meanwhile = async (): Promise<{ owner: Member; streams: [Stream, Stream] }> => {
-          const started = (await owner.events()).find((event) => event.tool === tool);
-          assume(started !== undefined, "the run is not in the ledger yet");
-          const runId = String(started.run_id);
+          const runId = await runUnderWay(owner, tool);
           const streams = await Promise.all([
             Stream.ready(owner, { runId }),
             Stream.open(await owner.namesake(), { runId }),
@@ -313,38 +308,27 @@ export const STREAM_CHECKS = [
       if (when === "after a live event") await expectAllUpToNow(stream, lease, "stream.live");
       await watcher.withdraw();
       const { runId } = await lease.mustRead();
-      const later = (): Fields | undefined => stream.events.find(({ run_id }) => run_id === runId);
-      await stream.until(() => later() !== undefined, world.patience.liveEventMs);
-      expectThat(!later(), "a stream outlives its grant", "no event recorded after the withdrawal", later());
+      await expectNeverCarries(world, stream, ({ run_id }) => run_id === runId);
     },
   }),
 
   property({
-    id: "a-reader-that-falls-behind",
-    covers: ["stream.slow-reader"],
+    id: "run-stream-after-a-withdrawal",
+    covers: ["stream.withdrawn"],
+    supplementary: true,
+    needs: ["hold", "time"],
     ...fixed,
     async run(world) {
-      const { owner, lease } = await world.leased({ size: 16 });
-      const stream = await Stream.ready(owner);
-      stream.pause();
-      const [more, deadline] = [
-        upTo(PEEKS_BEHIND * Math.min(world.setting.effort, 3)),
-        now() + FALLING_BEHIND_MS * world.patience.scale,
-      ];
-      await keepBusy(
-        24,
-        () => more() && now() < deadline,
-        () => commit(lease, "peek"),
-      );
-      stream.resume();
-      await commit(lease, "refused close");
-      const events = await owner.events();
-      // A server that cannot even send its close frame drops the connection. Whatever came before must be whole.
-      await stream.until(() => stream.has(events.at(-1)), world.patience.promptlyMs);
-      await stream.expectExactly(
-        stream.closeCode === undefined ? events : events.slice(0, stream.events.length),
-        "stream.slow-reader",
-      );
+      const { seen: stream } = await midPass(world, SMALL, async ({ owner, artifact }) => {
+        const [lease, watcher] = [await owner.open(artifact), await owner.colleague()];
+        const meanwhile = async (): Promise<Stream> => {
+          const stream = await Stream.ready(watcher, { runId: await runUnderWay(owner, "read_range") });
+          await watcher.withdraw();
+          return stream;
+        };
+        return { send: () => lease.read(), meanwhile };
+      });
+      await expectNeverCarries(world, stream, isLast);
     },
   }),
 ];

@@ -1,10 +1,11 @@
 import { unique } from "../../fixtures/generators/binary.ts";
-import { type Damage, damageOutside, flip } from "../../fixtures/generators/damage.ts";
+import { damageOutside, flip } from "../../fixtures/generators/damage.ts";
 import { anyReading, at, type Reading } from "../../fixtures/generators/ranges.ts";
 import { property } from "../stage/server-check.ts";
 import { assume } from "../world/expect.ts";
 import type { World } from "../world/world.ts";
-import { only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { fixed, only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { ALL_DEEDS, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges the form of every answer in every check. These make sure that it meets each kind.
 
@@ -30,15 +31,21 @@ export const WIRE_CHECKS = [
   }),
 
   property({
+    id: "form-of-each-refusal",
+    covers: ["wire.envelope", "wire.run-id"],
+    supplementary: true,
+    ...only(...ALL_DEEDS),
+    run: async (world, deed) => void (await commit((await world.leased(SMALL)).lease, deed)),
+  }),
+
+  property({
     id: "status-of-each-code",
     covers: ["wire.status"],
     needs: ["status"],
-    ...only<Damage>(flip(5), { kind: "remove" }),
-    async run(world, damage) {
+    ...fixed,
+    async run(world) {
       await provokeAnswers(world, { binary: SMALL, range: at(0) });
-      const { artifact, lease } = await world.leased(unique(100));
-      await artifact.damage(damage);
-      await lease.read();
+      await commitAll((await world.leased(SMALL)).lease, ALL_DEEDS);
     },
   }),
 
@@ -52,8 +59,16 @@ export const WIRE_CHECKS = [
       await lease.mustRead(at(0));
       await lease.call(world.offered("peek"), at(0));
       // So does an error that quotes its input, or lists each unknown field.
-      await lease.read(at(0), { offset: "é".repeat(8_000) });
-      await lease.read(at(0), { ["x".repeat(16_150)]: 1 });
+      for (const text of [
+        "x".repeat(16_150),
+        "é".repeat(8_000),
+        "😀".repeat(4_000),
+        '"'.repeat(8_000),
+        "<".repeat(16_000),
+      ]) {
+        await lease.read(at(0), { offset: text });
+        await lease.read(at(0), { [text]: 1 });
+      }
       await lease.read(at(0), Object.fromEntries(times(1_700, (index) => [index.toString(36), 1])));
     },
   }),

@@ -79,15 +79,17 @@ export async function perform(
     findings.push({ ...stop.breach, requirement: stop.breach.requirement ?? check.covers[0] });
     story.report(findings.slice(-1), stop instanceof WrongAnswer ? stop.culprit : undefined);
   };
-  try {
-    await runPart(() => (on.lost ? Promise.reject(new Lacking(on.lost)) : check.run(world, given)));
-  } finally {
-    await world.tidy();
-  }
+  const abandon = (): void => line.abandon();
+  signal.addEventListener("abort", abandon);
+  await runPart(() => (on.lost ? Promise.reject(new Lacking(on.lost)) : check.run(world, given)));
   const [stop] = stops;
+  if (stop instanceof Late) abandon();
+  await world.tidy();
   const [stoppedBy] = findings;
   if (world.lost) on.lost = "the target did not start again";
   if (world.hasLedger && !line.trouble && !on.lost && !signal.aborted) await runPart(() => world.reconcile());
+
+  signal.removeEventListener("abort", abandon);
 
   const { trouble } = line;
   const collapse = signal.aborted ? undefined : await on.examine(since, trouble);

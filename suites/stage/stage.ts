@@ -21,6 +21,7 @@ const DEFAULT_JOBS = 16;
 const MOST_ROUNDS = 4;
 /** Each further hang would cost its wait again, and the verdict is long settled. */
 const MOST_HANGS = 6;
+const SLOW_CASE_MS = 1_000;
 const CASES_AT_ONCE = 3;
 const TIMED_CASES_AT_ONCE = 8;
 const CASES_BY_RESTART = 2;
@@ -137,7 +138,7 @@ export class Stage implements Subject<ServerCheck> {
         suspected = true;
         lane = "alone";
       } else {
-        attempts.push({ ...attempt, costly: doubtful });
+        attempts.push({ ...attempt, costly: doubtful || (attempt.lacking && result.ms > SLOW_CASE_MS) });
         if (!attempt.inconclusive || attempt.lacking) break;
         // The first rush of a run is often all that was in its way.
         if (round > 1) lane = "alone";
@@ -182,7 +183,7 @@ export class Stage implements Subject<ServerCheck> {
       Object.assign(patience, { hungMs: patience.promptlyMs, unavailableMs: patience.liveEventMs });
       if (++this.hangs >= MOST_HANGS) this.lanes.main.lost ??= `the target hung ${MOST_HANGS} times`;
     }
-    return signal.aborted ? undefined : { ...result, stalled };
+    return signal.aborted ? undefined : { ...result, stalled, ms: now() - startedAt };
   }
 
   private async makeFirstContact(): Promise<void> {

@@ -3,6 +3,7 @@ import { type Binary, SALT_BYTES } from "../../fixtures/generators/binary.ts";
 import { type Change, type Damage, edited, editOf, STAND_INS, type StandIn } from "../../fixtures/generators/damage.ts";
 import type { Handle } from "../../spec/schemas/calls.ts";
 import { Lacking } from "../engine/check.ts";
+import { assume } from "./expect.ts";
 import type { StoredFile } from "./stored-file.ts";
 import type { World } from "./world.ts";
 
@@ -58,6 +59,7 @@ export class Artifact {
       throw new Error("A check may damage only unique contents, unless it spoils its target.");
     const { kind } = damage;
     const edit = kind === "remove" || isStandIn(kind) ? undefined : editOf(this.bytes, damage as Change);
+    assume(this.file?.inPlace !== false, "the target has moved the artifact's file");
     this.everDamaged = true;
     if (isStandIn(kind)) this.requireFile().replace(kind);
     else if (!this.file) await this.tamper(edit ? edited(this.bytes, edit) : null);

@@ -2,8 +2,9 @@ import type { Fields } from "../../spec/judges/finding.ts";
 import type { Range } from "../../spec/judges/piece.ts";
 import { EXPIRY_GRACE_MS } from "../../spec/limits.ts";
 import type { Tool } from "../../spec/protocol.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
 import type { Artifact } from "./artifact.ts";
-import { expectServed, expectSuccess } from "./expect.ts";
+import { assume, expectServed, expectSuccess } from "./expect.ts";
 import type { Member } from "./member.ts";
 import type { Answer, Sending } from "./recorder.ts";
 
@@ -95,9 +96,14 @@ export class Lease {
 
   // The three below are for set-up: each fails the basic requirement of its call if that is refused.
 
-  async mustOpen(): Promise<this> {
+  async mustOpen(requirement: RequirementId = "open.result"): Promise<this> {
     this.opened = await this.open();
-    expectSuccess(this.opened, "open.result");
+    // A short lease can be over before a slow open has been answered, or tried again.
+    assume(
+      this.opened.outcome !== "scope_denied" || this.opened.answeredAt < this.earliestEnd,
+      "an open took longer than its ttl: try --time-scale",
+    );
+    expectSuccess(this.opened, requirement);
     return this;
   }
 

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { fieldsOf } from "../../spec/judges/finding.ts";
 import { type Exchange, outcomeOf, type Reply } from "../../spec/judges/history.ts";
@@ -19,6 +20,18 @@ export interface Trouble {
 /** Stops what was waiting for a set-up call that got no answer. */
 export class CutOff extends Inconclusive {}
 
+export interface Manner {
+  hangUp?: AbortSignal;
+  /** The server may drop the connection in place of an answer. */
+  mayDrop?: boolean;
+}
+
+function newWaiting(): AbortController {
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  return controller;
+}
+
 type Try<Value> = { value: Value } | { error: unknown };
 
 /** One case's way to the target. It bounds every wait, and tries again where the spec lets a server ask for that. */
@@ -27,6 +40,7 @@ export class Line {
   /** Set while the case itself has the target down, so that silence is no trouble. */
   down = false;
   private readonly pending = new Set<Promise<unknown>>();
+  private waiting = newWaiting();
 
   constructor(
     private readonly patience: Patience,
@@ -38,9 +52,9 @@ export class Line {
     what: string,
     send: () => Promise<Reply>,
     record: (exchange: Exchange, silence?: string) => Recorded,
-    hangUp?: AbortSignal,
+    manner: Manner = {},
   ): Promise<Recorded> {
-    return this.persist(what, send, hangUp, (tried, sentAt) => {
+    return this.persist(what, send, manner, (tried, sentAt) => {
       const reply = "value" in tried ? tried.value : undefined;
       const outcome = outcomeOf(reply);
       const data = outcome === "ok" ? fieldsOf(fieldsOf(reply?.body).data) : {};
@@ -52,7 +66,7 @@ export class Line {
 
   /** Makes a set-up call. Its failure is no violation of the protocol, so it leaves the case inconclusive. */
   control<Value>(what: string, send: () => Promise<Value>): Promise<Value> {
-    return this.persist(what, send, undefined, (tried) => {
+    return this.persist(what, send, {}, (tried) => {
       if ("value" in tried) return { answered: true, result: () => tried.value };
       const { error } = tried;
       const answered = error instanceof ControlError;
@@ -63,6 +77,12 @@ export class Line {
     });
   }
 
+  /** Stops waiting for all that is under way. */
+  abandon(): void {
+    this.waiting.abort(new Error("the harness stopped waiting"));
+    this.waiting = newWaiting();
+  }
+
   async settled(): Promise<void> {
     while (this.pending.size > 0) await Promise.allSettled(this.pending);
   }
@@ -70,7 +90,7 @@ export class Line {
   private persist<Value, Result>(
     what: string,
     send: () => Promise<Value>,
-    hangUp: AbortSignal | undefined,
+    { hangUp = this.waiting.signal, mayDrop }: Manner,
     judge: (tried: Try<Value>, sentAt: number) => { answered: boolean; busy?: boolean; result(): Result },
   ): Promise<Result> {
     const tryUntilAnswered = async (): Promise<Result> => {
@@ -80,7 +100,7 @@ export class Line {
         const sentAt = now();
         const tried = await this.tryOnce(send, hangUp);
         const { answered, busy, result } = judge(tried, sentAt);
-        if ((answered && !busy) || this.down || hangUp?.aborted) return result();
+        if ((answered && !busy) || this.down || hangUp.aborted || (mayDrop && !answered)) return result();
         const hung = busy
           ? now() - began > this.patience.unavailableMs
           : "error" in tried && tried.error instanceof TimedOut;
@@ -102,9 +122,9 @@ export class Line {
     return settling;
   }
 
-  private async tryOnce<Value>(send: () => Promise<Value>, hangUp?: AbortSignal): Promise<Try<Value>> {
+  private async tryOnce<Value>(send: () => Promise<Value>, hangUp: AbortSignal): Promise<Try<Value>> {
     try {
-      return { value: await within(this.patience.hungMs, send(), hangUp ?? this.signal) };
+      return { value: await within(this.patience.hungMs, send(), hangUp) };
     } catch (error) {
       this.signal.throwIfAborted();
       return { error };

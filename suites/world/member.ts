@@ -18,7 +18,6 @@ import type { World } from "./world.ts";
 const MOST_EVENTS = 500_000;
 
 export interface Retaining {
-  mediaType?: string;
   /** The contents of this artifact, in place of new ones. */
   copyOf?: Artifact;
   /** Leaves the file's modification time as the target made it. */
@@ -90,11 +89,9 @@ export class Member {
     this.world.story.tell(`change the policy of the workspace of ${this.name}`);
   }
 
-  async retain(
-    binary: Binary,
-    { mediaType = "application/octet-stream", copyOf, keepTimes }: Retaining = {},
-  ): Promise<Artifact> {
+  async retain(binary: Binary, { copyOf, keepTimes }: Retaining = {}): Promise<Artifact> {
     const { world } = this;
+    const { texture = "noise", mediaType = "application/octet-stream" } = binary;
     const bytes = copyOf?.bytes ?? bytesOf(binary);
     const retained = await world.line.control("retaining an artifact", () =>
       this.target.driver.retain(this.workspace, bytes, mediaType),
@@ -106,9 +103,8 @@ export class Member {
       if (!keepTimes) file.roundTimes();
       world.defer(() => file.close());
     }
-    const { texture = "noise" } = binary;
     world.story.tell(
-      `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}`}`,
+      `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}, ${mediaType}`}`,
     );
     world.story.reach("size", sizeClass(bytes.length));
     world.story.reach("contents", texture);

@@ -1,6 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { type Binary, MIB, unique } from "../../fixtures/generators/binary.ts";
-import { Inconclusive, Lacking } from "../engine/check.ts";
+import { Lacking } from "../engine/check.ts";
 import { now, poll, sleepUntil } from "../harness/clock.ts";
 import type { ProcessTree } from "../harness/process-tree.ts";
 import type { Artifact } from "./artifact.ts";
@@ -147,7 +147,7 @@ export async function byWatching<Seen>(world: World, planner: Planner<Seen>, siz
       if (artifact.everDamaged) break;
     }
   }
-  throw new Inconclusive(
+  throw new Lacking(
     `no other call was answered while a pass was under way: answer calls during a pass, or ${ADD_HOLD}`,
   );
 }

@@ -119,7 +119,7 @@ export class Recorder {
       if (answer.reply) this.judgeCall(answer, answer.reply, request);
       return answer;
     };
-    return this.world.line.exchange(tool, send, record, hangUp);
+    return this.world.line.exchange(tool, send, record, { hangUp, mayDrop: raw?.framing === "chunked" });
   }
 
   /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
@@ -176,7 +176,7 @@ export class Recorder {
     answer.bytes = bytes;
     const range = { offset: Number(offset), length: Number(input.length) };
     story.reach("range", rangeClass(range, artifact.size));
-    if (this.deliveries.length < MOST_DELIVERIES) {
+    if (tool === "read_range" && this.deliveries.length < MOST_DELIVERIES) {
       this.deliveries.push({
         kind: "piece",
         run_id: runId ?? null,

@@ -17,6 +17,7 @@ export class StoredFile {
   private constructor(
     readonly path: string,
     private readonly bytes: Buffer,
+    private readonly inode: number,
   ) {
     this.aside = `${path}.rangecheck-aside`;
   }
@@ -27,7 +28,7 @@ export class StoredFile {
       if (!path || !isAbsolute(path)) return undefined;
       const stat = fs.lstatSync(path);
       const holds = stat.isFile() && stat.size === bytes.length && fs.readFileSync(path).equals(bytes);
-      return holds ? new StoredFile(path, bytes) : undefined;
+      return holds ? new StoredFile(path, bytes, stat.ino) : undefined;
     } catch {
       return undefined;
     }
@@ -37,6 +38,11 @@ export class StoredFile {
   get writable(): boolean {
     const user = process.getuid?.();
     return user === 0 || user === fs.statSync(this.path).uid;
+  }
+
+  /** False once the target has moved or replaced the file, as it may after damage. */
+  get inPlace(): boolean {
+    return fs.lstatSync(this.path, { throwIfNoEntry: false })?.ino === this.inode;
   }
 
   /** Node can put back only a round modification time, so a file gets one before the target first reads it. */
@@ -70,7 +76,7 @@ export class StoredFile {
     else if (by) {
       fs.writeFileSync(this.path, edited(this.bytes, by), { mode: Number(stat.mode), flag: "wx" });
       if (process.getuid?.() === 0) fs.chownSync(this.path, Number(stat.uid), Number(stat.gid));
-      this.setModified(stat.mtimeNs);
+      this.setModified(this.path, stat.mtimeNs);
     }
   }
 
@@ -96,7 +102,7 @@ export class StoredFile {
     const { mtimeNs, size } = fs.fstatSync(this.descriptor, { bigint: true });
     fs.writeSync(this.descriptor, patch, 0, patch.length, at);
     if (Number(size) !== length) fs.ftruncateSync(this.descriptor, length);
-    if (fs.existsSync(this.path)) this.setModified(mtimeNs);
+    this.setModified(this.descriptor, mtimeNs);
   }
 
   private openForWriting(): number {
@@ -107,9 +113,10 @@ export class StoredFile {
     return descriptor;
   }
 
-  private setModified(nanoseconds: bigint): void {
+  private setModified(file: string | number, nanoseconds: bigint): void {
     const [seconds, fraction] = [Number(nanoseconds / NANOSECONDS), nanoseconds % NANOSECONDS];
-    if (fraction === 0n) fs.utimesSync(this.path, seconds, seconds);
+    if (fraction === 0n && typeof file === "number") fs.futimesSync(file, seconds, seconds);
+    else if (fraction === 0n) fs.utimesSync(this.path, seconds, seconds);
     else {
       const time = new Date(seconds * 1000).toISOString().replace("000Z", `${String(fraction).padStart(9, "0")}Z`);
       execFileSync("touch", ["-c", "-m", "-d", time, this.path]);

@@ -1,7 +1,11 @@
+import { type Binary, MIB } from "../../../fixtures/generators/binary.ts";
 import { cursorOf, isLast } from "../../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../../spec/judges/parity.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
+import { poll } from "../../harness/clock.ts";
 import { expectNo, expectRefusal, expectSame, expectSuccess, expectThat } from "../../world/expect.ts";
+import type { Member } from "../../world/member.ts";
+import { hold } from "../../world/mid-pass.ts";
 import { Stream } from "../../world/stream.ts";
 import type { World } from "../../world/world.ts";
 import { type Revocation, revoke } from "./revocation.ts";
@@ -23,29 +27,38 @@ const revoked = (kind: Revocation): Fact =>
     yield;
     expectRefusal(await lease.read(), codes, requirement);
     expectRefusal(await lease.open(), codes, requirement);
-    if (kind !== "policy change") return;
+    if (kind === "withdrawal") return;
     // A revision that is counted from the start again comes round to that of an old lease.
-    await owner.changePolicy();
+    if (kind === "policy change") await owner.changePolicy();
     expectRefusal(await lease.read(), codes, requirement);
-    expectSuccess(await (await owner.open(artifact)).read(), requirement);
+    expectSuccess(await (await owner.lease(artifact).mustOpen(requirement)).read(), requirement);
   };
 
-export const STATE_FACTS = {
-  async *artifact(world, requirement) {
+const retained = (binary: Binary): Fact =>
+  async function* (world, requirement) {
     const owner = await world.member();
     yield;
-    const lease = owner.lease(await owner.retain({ ...BINARY, unique: true }, { mediaType: "image/png" }));
+    const lease = owner.lease(await owner.retain(binary));
     yield;
     expectSuccess(await lease.open(), requirement);
     expectSlice(await lease.read(), requirement);
-  },
-  async *token(world, requirement) {
+  };
+
+const granted = (grant: (owner: Member) => Promise<Member>, afterWithdrawal = false): Fact =>
+  async function* (world, requirement) {
     const { owner, artifact } = await world.retained(BINARY);
+    if (afterWithdrawal) await owner.withdraw();
     yield;
-    const colleague = await owner.colleague();
+    const member = await grant(owner);
     yield;
-    expectSuccess(await colleague.lease(artifact).open(), requirement);
-  },
+    expectSuccess(await member.lease(artifact).open(), requirement);
+  };
+
+export const STATE_FACTS = {
+  artifact: retained({ ...BINARY, unique: true, mediaType: "image/png" }),
+  "empty artifact": retained({ size: 0 }),
+  token: granted((owner) => owner.colleague()),
+  "renewed token": granted((owner) => owner.renew(), true),
   async *lease(world, requirement) {
     const { owner, artifact } = await world.retained(BINARY);
     const colleague = await owner.colleague();
@@ -102,7 +115,21 @@ export const LEDGER_FACTS = {
   },
 } satisfies Record<string, Fact>;
 
-export const FACTS = { ...STATE_FACTS, ...LEDGER_FACTS };
+/** For a crash alone: it leaves reads under way, which nothing but the end of the process releases. */
+const leaseBeingRead: Fact = async function* (world, requirement) {
+  const { artifact, lease } = await world.leased({
+    size: world.target.driver.hold ? 100 : Math.min(4 * MIB, world.largeBytes),
+    unique: true,
+  });
+  const held = world.target.driver.hold && (await hold(world, artifact));
+  yield;
+  for (let count = 0; count < 4; count++) void lease.read();
+  await (held ? poll(held.waiting, world.patience.promptlyMs, world.signal) : world.sleep(2));
+  yield;
+  expectSlice(await lease.read(), requirement);
+};
+
+export const FACTS = { ...STATE_FACTS, ...LEDGER_FACTS, "lease being read": leaseBeingRead };
 export type FactName = keyof typeof FACTS;
 export const STATE_FACT_NAMES = Object.keys(STATE_FACTS) as FactName[];
 export const LEDGER_FACT_NAMES = Object.keys(LEDGER_FACTS) as FactName[];

@@ -1,0 +1,57 @@
+import type { Fields } from "../../spec/judges/finding.ts";
+import { judgeSameEvents } from "../../spec/judges/parity.ts";
+import { now } from "../harness/clock.ts";
+import { property } from "../stage/server-check.ts";
+import { expectNo } from "../world/expect.ts";
+import type { Member } from "../world/member.ts";
+import { Stream } from "../world/stream.ts";
+import { fixed, keepBusy, upTo } from "./support/shapes.ts";
+import { commit } from "./support/traffic.ts";
+
+/** More than the 4 MiB that Linux buffers for a socket, at some 4 KiB of frames for each peek. */
+const PEEKS_BEHIND = 1_200;
+/** A slow target gets as far as it can in this time. */
+const FALLING_BEHIND_MS = 8_000;
+
+async function expectCaughtUp(stream: Stream, events: Fields[], limitMs: number): Promise<void> {
+  // A server that cannot even send its close frame drops the connection. Whatever came before must be whole.
+  await stream.until(() => stream.has(events.at(-1)), limitMs);
+  await stream.expectExactly(
+    stream.closeCode === undefined ? events : events.slice(0, stream.events.length),
+    "stream.slow-reader",
+  );
+}
+
+async function expectOldestRun(reader: Member, events: Fields[]): Promise<void> {
+  const runId = String(events[0]?.run_id);
+  const run = events.filter(({ run_id }) => run_id === runId);
+  expectNo(judgeSameEvents("page.run", "the oldest run's page", run, await reader.events({ runId })));
+  await (await Stream.ready(reader, { runId })).expectExactly(run, "stream.run");
+}
+
+export const LONG_LEDGER_CHECKS = [
+  property({
+    // It is one case, since so long a ledger is costly to make.
+    id: "a-reader-behind-a-long-ledger",
+    covers: ["stream.slow-reader", "stream.replay", "page.run", "stream.run"],
+    ...fixed,
+    async run(world) {
+      const { owner, lease } = await world.leased({ size: 16 });
+      const stream = await Stream.ready(owner);
+      stream.pause();
+      const more = upTo(PEEKS_BEHIND * Math.min(world.setting.effort, 3));
+      const deadline = now() + FALLING_BEHIND_MS * world.patience.scale;
+      await keepBusy(
+        24,
+        () => more() && now() < deadline,
+        () => commit(lease, "peek"),
+      );
+      stream.resume();
+      await commit(lease, "refused close");
+      const events = await owner.events();
+      await world.apart(expectCaughtUp(stream, events, world.patience.promptlyMs));
+      await world.apart((await Stream.ready(owner)).expectExactly(events, "stream.replay"));
+      await world.apart(expectOldestRun(owner, events));
+    },
+  }),
+];
