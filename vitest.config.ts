@@ -1,9 +1,15 @@
 import { defineConfig } from "vitest/config";
 
-export default defineConfig({
+const tests = (suffix: string): string[] => [`{spec,reference,fixtures,suites,reports}/**/*${suffix}`];
+
+// `npm run test:slow` is `--mode slow`.
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ["{spec,reference,fixtures,suites,reports}/**/*.test.ts"],
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
+    include: tests(mode === "slow" ? ".slow.test.ts" : ".test.ts"),
+    exclude: mode === "slow" ? [] : tests(".slow.test.ts"),
+    // A run of the suite takes two cores, one for the harness and one for its target.
+    maxWorkers: mode === "slow" ? 1 : "50%",
+    testTimeout: mode === "slow" ? 300_000 : 60_000,
+    hookTimeout: mode === "slow" ? 300_000 : 60_000,
   },
-});
+}));

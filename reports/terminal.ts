@@ -17,7 +17,7 @@ const VERDICT_COLORS: Record<Verdict, Color> = {
 
 const indented = (line: string): string => plain(`  ${line}`);
 
-function failureBlock({ requirement, example }: Failure, paint: Paint): string[] {
+export function failureBlock({ requirement, example }: Failure, paint: Paint): string[] {
   const { id, level, text } = requirement;
   const title = level === "must" ? paint("red", `FAIL ${id} (must)`) : paint("yellow", `WARN ${id} (should)`);
   return [title, indented(text), "", ...failureLines(example).map(indented)];

@@ -4,7 +4,8 @@ import { Command, CommanderError } from "commander";
 import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
-import { DEFAULT_OUT, withQualifyOptions, withServerOptions } from "./options.ts";
+import { DriverFault } from "../harness/driver.ts";
+import { DEFAULT_OUT, withQualifyOptions, withServerOptions, withTargetOptions } from "./options.ts";
 
 const EXIT_USAGE = 2;
 
@@ -12,7 +13,9 @@ const EXIT_USAGE = 2;
 function fail(error: unknown): never {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE);
   const text =
-    error instanceof UsageError ? error.message : `a fault in rangecheck itself: ${(error as Error)?.stack ?? error}`;
+    error instanceof UsageError || error instanceof DriverFault
+      ? error.message
+      : `a fault in rangecheck itself: ${(error as Error)?.stack ?? error}`;
   console.error(plain(`rangecheck: ${text}`));
   process.exit(EXIT_USAGE);
 }
@@ -38,8 +41,26 @@ const program = new Command("rangecheck")
 
 // Each command is loaded when it is run, which keeps --help quick.
 withServerOptions(withQualifyOptions(program.command("run")))
-  .description("qualify a server; with no target, the reference")
+  .description("qualify a server; with no target and no config file, the reference")
   .action(async (command, options) => finish(await (await import("./run.ts")).run(command, options)));
+
+withTargetOptions(program.command("init"))
+  .description("write rangecheck.config.ts for a server")
+  .usage("[options] [-- COMMAND]")
+  .argument("[command...]", "the command that starts it, after --")
+  .action(async (command, options) => finish(await (await import("./init.ts")).init(command, options)));
+
+program
+  .command("list")
+  .description("show the requirements and their checks")
+  .option("--json", "as JSON, with each requirement's text")
+  .action(async (options) => finish((await import("./list.ts")).list(options)));
+
+program
+  .command("explain")
+  .description("show what a requirement asks, and which checks test it")
+  .argument("<id>", "a requirement, or a check")
+  .action(async (id) => finish((await import("./explain.ts")).explain(id)));
 
 program
   .command("verify")

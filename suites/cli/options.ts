@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Profile } from "../../spec/requirements.ts";
+import type { Config } from "./config.ts";
 
 export const DEFAULT_OUT = "reports/latest";
 
@@ -20,13 +20,15 @@ export interface QualifyOptions {
 
 /** Which server to attach, and how. */
 export interface TargetOptions {
+  config?: string;
+  transport?: Config["transport"];
+  profile?: Config["profile"];
   url?: string;
   controlUrl?: string;
   restartCommand?: string;
 }
 
 export interface ServerOptions extends QualifyOptions, TargetOptions {
-  profile?: Profile[];
   coverage?: boolean;
   coverageInclude?: string[];
   coverageLines?: number;
@@ -46,6 +48,8 @@ function shard(text: string): QualifyOptions["shard"] {
   if (index < 1 || index > count) throw new InvalidArgumentError("Expected I/N with I from 1 to N, such as 2/4.");
   return { index, count };
 }
+
+type Profile = NonNullable<Config["profile"]>[number];
 
 function profiles(text: string): Profile[] {
   const known: Profile[] = ["reads", "ledger", "crash"];
@@ -87,13 +91,15 @@ export const withQualifyOptions = (command: Command): Command =>
 
 export const withTargetOptions = (command: Command): Command =>
   command
+    .option("--config <file>", 'the config file, over which flags win (default: "rangecheck.config.ts")')
+    .addOption(new Option("--transport <name>", "how calls are sent (default: http)").choices(["http", "mcp"]))
+    .option("--profile <list>", "what is claimed, of reads, ledger, crash (default: all that can be tested)", profiles)
     .option("--url <url>", "attach to a server that is already running", url)
     .option("--control-url <url>", "that server's control API", url)
     .option("--restart-command <command>", "a shell command that kills that server and starts it again");
 
 export const withServerOptions = (command: Command): Command =>
   withTargetOptions(command)
-    .option("--profile <list>", "what is claimed, of reads, ledger, crash (default: all that can be tested)", profiles)
     .option("--coverage", "measure which lines of a Node target the suite exercises")
     .addOption(
       new Option("--coverage-include <glob>", "source files to measure; may be repeated")

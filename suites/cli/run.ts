@@ -5,7 +5,7 @@ import type { Observations } from "../../spec/schemas/report.ts";
 import { SERVER_CHECKS } from "../checks/index.ts";
 import { temporaryDirectory } from "../harness/cleanup.ts";
 import { Stage } from "../stage/stage.ts";
-import { attachmentOf, targetArguments } from "./attachment.ts";
+import { attachmentOf, configOf, targetArguments } from "./attachment.ts";
 import { conduct } from "./conduct.ts";
 import type { ServerOptions } from "./options.ts";
 
@@ -27,16 +27,17 @@ async function measureCoverage(
 
 /** `rangecheck run [options] [-- COMMAND]`. */
 export async function run(command: string[], options: ServerOptions): Promise<number> {
-  const attachment = await attachmentOf(command, options);
+  const config = await configOf(command, options);
+  const attachment = attachmentOf(config);
   const v8Directory = options.coverage ? temporaryDirectory().path : undefined;
   if (v8Directory && !attachment.command)
     throw new UsageError("--coverage needs a Node target that rangecheck launches itself.");
   const environment = { ...attachment.environment, ...(v8Directory && coverageEnvironment(v8Directory)) };
-  const { profile: profiles } = options;
+  const { profile: profiles } = config;
   return conduct(
     {
       verb: "run",
-      targetArguments: [...(profiles ? ["--profile", profiles.join()] : []), ...targetArguments(command, options)],
+      targetArguments: targetArguments(command, options),
       open: () => Stage.open(SERVER_CHECKS, { ...attachment, environment }, { ...options, profiles }),
       afterwards: async (out) => (v8Directory ? measureCoverage(v8Directory, out, options) : {}),
     },

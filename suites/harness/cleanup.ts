@@ -4,10 +4,12 @@ import { join } from "node:path";
 
 const pending = new Set<() => void>();
 
-// Latest first, so that a process is gone before its directory is removed.
-process.on("exit", () => {
+/** Latest first, so that a process is gone before its directory is removed. */
+export function undoAll(): void {
   for (const undo of [...pending].reverse()) undo();
-});
+}
+
+process.on("exit", undoAll);
 
 /** Returns a function that runs `undo` once. If nobody has called it by the time this process exits, that does. */
 export function undoneOnExit(undo: () => void): () => void {

@@ -34,6 +34,8 @@ export interface StreamSocket {
 
 /** A set-up call was answered, but not as spec/target.md says. */
 export class ControlError extends Error {
+  override readonly name = "ControlError";
+
   constructor(
     message: string,
     readonly status?: number,
@@ -41,6 +43,9 @@ export class ControlError extends Error {
     super(message);
   }
 }
+
+/** A bug in a user's driver. It says nothing of the target, so it ends the run with no verdict. */
+export class DriverFault extends Error {}
 
 /**
  * Translates between the checks and one implementation. The first four methods are needed. What needs a method that

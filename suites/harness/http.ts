@@ -15,6 +15,8 @@ export interface HttpRequest {
   /** Close the connection afterwards, since the server may leave part of the body unread. */
   last?: boolean;
   signal?: AbortSignal;
+  /** Sees the response as it arrives. */
+  onData?(chunk: Buffer, head: Pick<HttpReply, "status" | "headers">): void;
 }
 
 export type HttpReply = Reply & {
@@ -43,7 +45,7 @@ export class HttpClient {
     this.pool = new Pool(origin, { ...waits, keepAliveTimeout: KEEP_ALIVE_MS });
   }
 
-  send({ method, path, headers, body, last, signal }: HttpRequest): Promise<HttpReply> {
+  send({ method, path, headers, body, last, signal, onData }: HttpRequest): Promise<HttpReply> {
     const payload = typeof body === "object" && Symbol.asyncIterator in body ? Readable.from(body) : body;
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
@@ -64,6 +66,7 @@ export class HttpClient {
         },
         onResponseData(controller, chunk) {
           chunks.push(chunk);
+          onData?.(chunk, head);
           byteLength += chunk.length;
           if (byteLength <= MAX_RESPONSE_BYTES) return;
           finish();

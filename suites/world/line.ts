@@ -5,7 +5,7 @@ import { type Exchange, outcomeOf, type Reply } from "../../spec/judges/history.
 import { Inconclusive } from "../engine/check.ts";
 import { now } from "../harness/clock.ts";
 import { TimedOut, within } from "../harness/deadline.ts";
-import { ControlError } from "../harness/driver.ts";
+import { ControlError, DriverFault } from "../harness/driver.ts";
 import type { Patience } from "../harness/patience.ts";
 
 /** A server may close a kept connection just as a request sets out on it. */
@@ -127,6 +127,7 @@ export class Line {
       return { value: await within(this.patience.hungMs, send(), hangUp) };
     } catch (error) {
       this.signal.throwIfAborted();
+      if (error instanceof DriverFault) throw error;
       return { error };
     }
   }

@@ -162,7 +162,9 @@ export class Recorder {
       story.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
     }
     if (outcome !== "ok") {
-      const leak = leaks.bytesIn(JSON.stringify(reply.body ?? reply.text ?? ""));
+      const leak = leaks.bytesIn(
+        JSON.stringify(reply.body ?? reply.text ?? "") + ((reply.isError && reply.text) || ""),
+      );
       if (leak)
         story.report([finding("wire.no-bytes-on-failure", "a failure holds artifact bytes", "none", leak)], step);
       return;

@@ -1,0 +1,73 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { z } from "zod";
+import { UsageError } from "../../reports/usage-error.ts";
+import { SERVER_PROFILES } from "../../spec/requirements.ts";
+import { ReadyLine } from "../../spec/schemas/control.ts";
+import type { Driver } from "../harness/driver.ts";
+import { issuesOf, withOrigin } from "../harness/guarded-driver.ts";
+
+export const CONFIG_FILES = ["rangecheck.config.ts", "rangecheck.config.mts"] as const;
+
+/** Which server to test, and how to speak to it. */
+export interface Config {
+  /** The program to launch and its arguments. It runs in the current folder, with no shell. */
+  command?: string[];
+  /** Further variables for `command`. */
+  environment?: Record<string, string>;
+  /** A server that is already running, in place of `command`. */
+  url?: string;
+  controlUrl?: string;
+  /** A shell command that kills the server at `url` and starts it again. */
+  restartCommand?: string;
+  /** The default is "http". */
+  transport?: "http" | "mcp";
+  /** What the server claims. The default is all that can be tested. */
+  profile?: (typeof SERVER_PROFILES)[number][];
+  /** In place of `transport`. It is called after each start of `command`, or once where there is none. */
+  driver?(endpoint: ReadyLine): Driver | Promise<Driver>;
+}
+
+const Settings = z
+  .strictObject({
+    command: z.array(z.string(), 'expected a list of words, such as ["python3", "server.py"]').min(1),
+    environment: z.record(z.string(), z.string()),
+    url: ReadyLine.shape.url,
+    controlUrl: ReadyLine.shape.control_url,
+    restartCommand: z.string().min(1),
+    transport: z.enum(["http", "mcp"]),
+    profile: z.array(z.enum(SERVER_PROFILES)).min(1),
+    driver: z.custom<Config["driver"]>((it) => typeof it === "function", "expected a function that returns a driver"),
+  })
+  .partial()
+  .refine(({ driver, transport }) => !(driver && transport), "give either driver or transport, not both")
+  .refine(({ command, url }) => !(command && url), "give either command or url, not both");
+
+export function checkedConfig(config: unknown, source: string): Config {
+  const { data, error } = Settings.safeParse(config);
+  if (error) throw new UsageError(`${source} is not a valid config: ${issuesOf(error)}`);
+  // In the order of the spec, and each once, as `--profile` gives them.
+  return { ...data, profile: data.profile && SERVER_PROFILES.filter((it) => data.profile?.includes(it)) };
+}
+
+async function defaultExportOf(file: string): Promise<unknown> {
+  // For the whole process, so that a driver can import more TypeScript later.
+  (await import("tsx/cjs/api")).register();
+  (await import("tsx/esm/api")).register();
+  const { default: exported } = await import(pathToFileURL(resolve(file)).href);
+  // In a CommonJS package, the default export is the whole of the compiled module's exports.
+  return exported?.__esModule ? exported.default : exported;
+}
+
+/** The named file's config, or else that of the current folder, or else nothing. */
+export async function loadConfig(named?: string): Promise<Config | undefined> {
+  const file = named ?? CONFIG_FILES.find((name) => existsSync(name));
+  if (file === undefined) return undefined;
+  if (!existsSync(file)) throw new UsageError(`The config file ${file} does not exist.`);
+  const config = await defaultExportOf(file).catch((error) => {
+    throw new UsageError(`Cannot load ${file}: ${withOrigin(error)}`);
+  });
+  if (config === undefined) throw new UsageError(`${file} must end with \`export default defineConfig({ ... })\`.`);
+  return checkedConfig(config, file);
+}
