@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { MIB, unique } from "../../fixtures/generators/binary.ts";
+import { LARGE_BYTES, MIB, unique } from "../../fixtures/generators/binary.ts";
 import * as damages from "../../fixtures/generators/damage.ts";
 import { type Change, type Damaged, flip } from "../../fixtures/generators/damage.ts";
 import { at, uniqueReading } from "../../fixtures/generators/ranges.ts";
@@ -49,7 +49,7 @@ export const INTEGRITY_CHECKS = [
   property({
     id: "damage-in-a-large-artifact",
     covers: ["integrity.outside-range", "integrity.every-read"],
-    ...only({ size: 2 * MIB + 1, shares: [1, 0.55] }, { size: Infinity, shares: [0.83, 0.07, 0.47, 1] }),
+    ...only({ size: 2 * MIB + 1, shares: [1, 0.55] }, { size: LARGE_BYTES, shares: [0.83, 0.07, 0.47, 1] }),
     async run(world, { size: wanted, shares }) {
       const size = Math.min(wanted, world.largeBytes);
       const { artifact, lease } = await world.leased(unique(size));

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { WebSocket } from "ws";
+import { INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
 import { ledgerPath, TOOL_PATHS } from "../../spec/protocol.ts";
 import type { ReadyLine } from "../../spec/schemas/control.ts";
 import { controlApi } from "./control-api.ts";
@@ -58,7 +59,7 @@ export async function httpDriver({ url, control_url }: ReadyLine): Promise<Drive
         path: TOOL_PATHS[tool],
         headers: { ...headersFor(token), ...(framing === "pieces" && { "content-length": String(bytes.length) }) },
         body: framing === "whole" ? bytes : inTwoPieces(bytes),
-        last: true,
+        last: framing === "chunked" || bytes.length > INLINE_LIMIT_BYTES,
       }),
     page(token, query, runId) {
       const search = String(new URLSearchParams(query));

@@ -1,0 +1,27 @@
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+import { findProgram } from "../../fixtures/testing/programs.ts";
+
+export const executablePath = findProgram("chromium");
+
+let launched: Promise<Browser> | undefined;
+afterAll(async () => (await launched)?.close());
+
+/** Opens a run's page from disk, offline. The test fails on any error in the page, and on any further request. */
+export async function openPage(directory: string, options: BrowserContextOptions = {}): Promise<Page> {
+  launched ??= chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const page = await (await launched).newPage({ offline: true, reducedMotion: "reduce", ...options });
+  const url = pathToFileURL(join(directory, "index.html")).href;
+  const trouble: string[] = [];
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("console", (message) => trouble.push(message.text()));
+  page.on("request", (request) => request.url() === url || trouble.push(request.url()));
+  onTestFinished(async () => {
+    await page.close();
+    expect(trouble).toEqual([]);
+  });
+  await page.goto(url);
+  return page;
+}
