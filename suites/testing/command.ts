@@ -1,33 +1,57 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
 import { scratch } from "../../reports/testing/runs.ts";
 import { packageFile } from "../../spec/installation.ts";
 import type { Report } from "../../spec/schemas/report.ts";
 
-export const RANGECHECK = [process.execPath, packageFile("dist/suites/cli/bin.js")];
+export const BIN = packageFile("dist/suites/cli/bin.js");
 
-/** The reference with these mutants and variants applied. */
+/** The reference with these mutants and variants. */
 export const changed = (...names: string[]) => [
   process.execPath,
   packageFile("dist/fixtures/mutants/bin.js"),
   ...names,
 ];
 
-export function start([program, ...args]: string[], environment = {}, cwd = scratch()) {
-  const child = spawn(program, args, { cwd, env: { ...process.env, GITHUB_ACTIONS: "", ...environment } });
-  const ended = Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]).then(
-    ([[code], stdout, stderr]) => {
-      const path = join(cwd, "reports/latest/report.json");
-      const report: Report = existsSync(path) ? JSON.parse(readFileSync(path, "utf8")) : undefined;
-      const statusOf = (id: string) => report.requirements.find((it) => it.id === id)?.status;
-      return { code, stdout, stderr, cwd, report, statusOf };
-    },
+export async function execute([program = "", ...args]: string[], cwd: string, environment = {}) {
+  // What npm and vitest set for this process would steer the npm and vitest that it starts.
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(VITEST|GITHUB_ACTIONS|npm_(package|lifecycle|config_local_prefix))/.test(name),
   );
-  return { child, ended };
+  const env = { ...Object.fromEntries(inherited), NO_COLOR: "1", ...environment };
+  const child = spawn(program, args, { cwd, env, stdio: ["ignore", "pipe", "pipe"] });
+  onTestFinished(() => void child.kill());
+  const [[code], stdout, stderr] = await Promise.all([once(child, "exit"), text(child.stdout), text(child.stderr)]);
+  return { code, stdout, stderr, output: stdout + stderr };
 }
 
-/** Runs the command in a new folder, and gives what it printed and reported there. */
-export const rangecheck = (...args: string[]) => start([...RANGECHECK, ...args]).ended;
+export function writeFiles(folder: string, files: Record<string, string>) {
+  for (const [name, contents] of Object.entries(files)) writeFileSync(join(folder, name), contents);
+}
+
+/** A user's project that has this checkout as its rangecheck. */
+export function project(files: Record<string, string> = {}) {
+  const folder = scratch();
+  mkdirSync(join(folder, "node_modules"));
+  symlinkSync(dirname(packageFile("package.json")), join(folder, "node_modules/rangecheck"));
+  symlinkSync(packageFile("node_modules/vitest"), join(folder, "node_modules/vitest"));
+  writeFiles(folder, { "package.json": '{"type": "module"}', ...files });
+  return folder;
+}
+
+export const rangecheck = (args: string[], cwd = scratch()) => execute([process.execPath, BIN, ...args], cwd);
+
+/** A run that must reach a verdict. */
+export async function run(args: string[], cwd?: string) {
+  const path = join(scratch(), "report.json");
+  const result = await rangecheck(["run", "--out", dirname(path), ...args], cwd);
+  if (!existsSync(path)) throw new Error(`The run reached no verdict: ${result.output}`);
+  const report: Report = JSON.parse(readFileSync(path, "utf8"));
+  const having = (status: string) =>
+    report.requirements.filter((it) => it.status === status && !it.left_out).map(({ id }) => id as string);
+  return { ...result, report, having };
+}

@@ -1,0 +1,105 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { afterAll, describe, expect, test } from "vitest";
+import { skipFor } from "../fixtures/testing/programs.ts";
+import { packageFile } from "../spec/installation.ts";
+import { execute, writeFiles } from "./testing/command.ts";
+
+const CHECKOUT = dirname(packageFile("package.json"));
+const root = mkdtempSync(join(tmpdir(), "rangecheck-package-"));
+afterAll(() => rmSync(root, { recursive: true, force: true }));
+
+/** The path of a Node 24, which `.ci/run` installs. */
+const node24 = process.env.RANGECHECK_NODE_24 ?? skipFor("RANGECHECK_NODE_24");
+
+async function succeed(command: string[], cwd: string, node = process.execPath) {
+  // Without the checkout's node_modules/.bin, which npm puts on PATH.
+  const outside = process.env.PATH?.split(delimiter).filter((it) => !it.startsWith(CHECKOUT)) ?? [];
+  const { code, output } = await execute(command, cwd, { PATH: [dirname(node), ...outside].join(delimiter) });
+  expect(code, output).toBe(0);
+  return output;
+}
+
+const install = (folder: string, ...packages: string[]) =>
+  succeed(["npm", "install", "--engine-strict", "--prefer-offline", "--no-audit", "--no-fund", ...packages], folder);
+
+async function packed() {
+  await succeed(["npm", "pack", "--pack-destination", root], CHECKOUT);
+  return join(root, readdirSync(root).find((name) => name.endsWith(".tgz")) ?? "");
+}
+
+/** A repository of the working tree as it is, committed or not. */
+async function gitUrl() {
+  const repository = join(root, "repository");
+  execFileSync("git", ["init", "--quiet", repository]);
+  const git = ["git", "--git-dir", join(repository, ".git"), "--work-tree", CHECKOUT];
+  await succeed([...git, "add", "--all"], CHECKOUT);
+  const author = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"];
+  await succeed([...git, ...author, "commit", "--no-gpg-sign", "--message", "test"], CHECKOUT);
+  return `git+${pathToFileURL(repository)}`;
+}
+
+const USER_FILES = {
+  "rangecheck.config.ts": `
+    import { type Driver, defineConfig, httpDriver } from "rangecheck";
+    export default defineConfig({
+      command: ["node_modules/.bin/rangecheck-ref", "target"],
+      async driver(endpoint): Promise<Driver> {
+        const driver = await httpDriver(endpoint);
+        return { ...driver, describe: async () => ({ ...(await driver.describe()), name: "through-my-driver" }) };
+      },
+    });
+    // @ts-expect-error The types are there, and are not \`any\`.
+    defineConfig({ transport: "pigeon" });`,
+  "server.test.ts": `
+    import { testServer } from "rangecheck/vitest";
+    import config from "./rangecheck.config.ts";
+    testServer(config, { only: "close.result,close.ends-lease", effort: 0.05 });`,
+};
+
+describe.each([
+  ["npm pack", packed],
+  ["a git URL", gitUrl],
+])("installed from %s", (_how, source) => {
+  const folder = mkdtempSync(join(root, "user-"));
+  const qualifies = async (node?: string) =>
+    expect(await succeed(["npx", "--no", "rangecheck", "run", "--effort", "0.05"], folder, node)).toMatch(
+      /^qualified /m,
+    );
+
+  test("it has what users need, and no native build, test or mutant", async () => {
+    writeFiles(folder, { "package.json": "{}" });
+    await install(folder, await source());
+    const files = readdirSync(join(folder, "node_modules"), { recursive: true, encoding: "utf8" });
+    const needed = ["rangecheck/spec/reads.md", "rangecheck/spec/derived/openapi.json", ".bin/rangecheck-ref"];
+    expect(files).toEqual(expect.arrayContaining(needed));
+    const unwanted =
+      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|examples|matrix)|^vitest$|\/build\/Release$/;
+    expect(files.filter((it) => unwanted.test(it))).toEqual([]);
+  });
+
+  test("the reference qualifies on this Node", () => qualifies());
+
+  test.skipIf(!node24)("the reference qualifies on Node 24", async () => {
+    expect(await succeed(["node", "--version"], folder, node24)).toMatch(/^v24\./);
+    await qualifies(node24);
+  });
+
+  test("a TypeScript driver runs, on each Node", async () => {
+    writeFiles(folder, USER_FILES);
+    for (const node of new Set([process.execPath, node24 ?? process.execPath])) {
+      const output = await succeed(["npx", "--no", "rangecheck", "run", "--only", "read.pin"], folder, node);
+      expect(output).toContain("through-my-driver");
+    }
+  });
+
+  test("the vitest binding runs, and the types check", async () => {
+    await install(folder, "vitest@4", "@types/node@20");
+    expect(await succeed(["npx", "--no", "vitest", "run"], folder)).toMatch(/Tests +([3-9]|\d\d+) passed/);
+    const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--allowImportingTsExtensions"];
+    await succeed([packageFile("node_modules/.bin/tsc"), ...options, "--types", "node", "server.test.ts"], folder);
+  });
+});
