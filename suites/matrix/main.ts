@@ -40,8 +40,9 @@ const earlier: Result[] = (existsSync(journal) ? readFileSync(journal, "utf8") :
 const seeds =
   given?.map(Number) ?? (earlier.length > 0 ? [...new Set(earlier.map(({ seed }) => seed))] : [randomInt(2 ** 31)]);
 
-const trials = (kind ?? (quick ? (["mutants", "teams"] as const) : (["mutants", "teams", "variants"] as const)))
-  .flatMap((name) => KINDS[name]())
+const kinds: (keyof typeof KINDS)[] = kind ?? (quick ? ["mutants", "teams"] : ["mutants", "teams", "variants"]);
+const trials = (await Promise.all(kinds.map((name) => KINDS[name](out, seeds[0] ?? 0))))
+  .flat()
   .filter(({ name }) => program.args.length === 0 || program.args.some((pattern) => new RegExp(pattern).test(name)));
 if (trials.length === 0) program.error("No mutant or variant has such a name.");
 
@@ -52,7 +53,7 @@ const results = await pLimit(Number(parallel)).map(
   seeds.flatMap((seed) => trials.map((trial) => ({ seed, trial }))),
   async ({ seed, trial }) => {
     const kept = earlier.find((it) => it.name === trial.name && it.seed === seed && it.good);
-    const directory = join(out, `${trial.name.replaceAll("/", "-")}-${seed}`);
+    const directory = join(out, `${trial.name.replace(/\W+/g, "-")}-${seed}`);
     const result = kept ?? (await attempt(trial, { seed, quick, out: directory }));
     if (!kept) appendFileSync(journal, `${JSON.stringify(result)}\n`);
     if (result.good) rmSync(directory, { recursive: true, force: true });

@@ -10,8 +10,8 @@ export interface Trial {
   name: string;
   verb: "run" | "client";
   command: string[];
-  /** None for a lawful one. */
-  breaks?: RequirementId;
+  /** None for a lawful one. A mutant that a tool made names no requirement. */
+  breaks?: RequirementId | "anything";
 }
 
 interface Family {
@@ -46,6 +46,8 @@ export const KINDS = {
       trial(SERVERS, `${name}+no-hold`, [name, "no-hold"], breaks),
     ),
   ],
+  stryker: async (out: string, seed: number): Promise<Trial[]> =>
+    (await import("./stryker.ts")).strykerTrials(out, seed),
   teams: (): Trial[] => FAMILIES.flatMap(teamsOf),
   variants: (): Trial[] => FAMILIES.flatMap((family) => family.variants.map(({ name }) => trial(family, name, [name]))),
 };

@@ -35,8 +35,22 @@ async function runSuite({ verb, command }: Trial, { seed, out }: Way, flags: str
 const idsWith = (report: Report, status: string): string[] =>
   report.requirements.filter((it) => it.status === status && !it.left_out).map(({ id }) => id);
 
-async function judge(trial: Trial, way: Way): Promise<Pick<Result, "good" | "note" | "steps">> {
+type Judgement = Pick<Result, "good" | "note" | "steps">;
+
+/** Whatever keeps it from qualifying kills it, and so does a failed should. */
+async function judgeGenerated(trial: Trial, way: Way): Promise<Judgement> {
+  const report = await runSuite(trial, way, ["--bail", "--no-shrink"]);
+  if (typeof report === "string") {
+    const good = !report.includes("a fault in rangecheck itself");
+    return { good, note: good ? "killed: it cannot be attached" : `NO VERDICT: ${report}` };
+  }
+  const [killer = report.verdict === "incomplete" ? "leaving musts untested" : undefined] = idsWith(report, "fail");
+  return { good: killer !== undefined, note: killer ? `killed by ${killer}` : "SURVIVED" };
+}
+
+async function judge(trial: Trial, way: Way): Promise<Judgement> {
   const { breaks } = trial;
+  if (breaks === "anything") return judgeGenerated(trial, way);
   const own = breaks ? ["--only", breaks, "--no-shrink"] : [];
   const report = await runSuite(trial, way, breaks ? ["--bail", ...(way.quick ? own : [])] : []);
   if (typeof report === "string") return { good: false, note: `NO VERDICT: ${report}` };
