@@ -53,7 +53,7 @@ export const EXPIRY_CHECKS = [
     async run(world, phaseMs) {
       const lease = await leasedAtPhase(world, phaseMs, world.ttl(1));
       let [from, to, provenAt] = [lease.earliestEnd, lease.latestEnd, 0];
-      await world.waitUntil(lease.earliestEnd - 700, "the lease's last second");
+      await world.waitUntil(lease.earliestEnd - 700 * world.leeway, "the lease's last second");
       for (; now() < to; await world.sleep(READ_EVERY_MS)) {
         const read = await lease.read();
         if (read.answeredAt < lease.earliestEnd) expectSuccess(read, "lease.lasts");
@@ -62,7 +62,7 @@ export const EXPIRY_CHECKS = [
       }
       expectReportedEnd(world, lease, from, to);
       assume(
-        provenAt > lease.earliestEnd - 500 * world.patience.scale,
+        provenAt > lease.earliestEnd - 500 * world.leeway,
         "no read was answered near the lease's end: try --time-scale",
       );
     },
@@ -95,10 +95,7 @@ export const EXPIRY_CHECKS = [
       expectRefusal(read, "scope_denied");
       expectRefusal(await lease.read(range), "scope_denied");
       world.story.reach("revocation", "expiry");
-      assume(
-        read.sentAt < lease.latestEnd + 400 * world.patience.scale,
-        "the read was not sent just after the lease's end",
-      );
+      assume(read.sentAt < lease.latestEnd + 400 * world.leeway, "the read was not sent just after the lease's end");
     },
   }),
 
@@ -110,7 +107,7 @@ export const EXPIRY_CHECKS = [
     async run(world, activity) {
       const { lease } = await world.leased(SMALL, world.ttl(2));
       let lastAt = 0;
-      for (const beforeEndMs of [800, 500, 200]) {
+      for (const beforeEndMs of [800, 500, 200].map((ms) => ms * world.leeway)) {
         await world.waitUntil(lease.earliestEnd - beforeEndMs, `${beforeEndMs} ms before the ttl is over`);
         const sentAt = now();
         if (sentAt > lease.earliestEnd) break;
@@ -134,7 +131,7 @@ export const EXPIRY_CHECKS = [
     ...only(false, true),
     async run(world, readFirst) {
       const { owner, artifact, lease: lasting } = await world.leased(SMALL);
-      const lease = await owner.open(artifact, 1);
+      const lease = await owner.open(artifact, world.ttl(1));
       await world.waitUntil(lease.latestEnd, "the second lease has expired");
       if (readFirst) await Promise.all([lease.read(), owner.open(artifact)]);
       expectSuccess(await lasting.read(), "lease.lasts");

@@ -44,8 +44,9 @@ function refusesEach(
     covers: [requirement],
     given: fc.oneof(...ofEachTool.map(someOf)),
     examples: ofEachTool,
-    async run(world, { tool, spoilings }) {
-      if (world.offered(tool) !== tool) return;
+    async run(world, given) {
+      const tool = world.offered(given.tool);
+      const spoilings = tool === given.tool ? given.spoilings : spoilingsOf(tool).slice(-given.spoilings.length);
       const nextLease = await leasesFor(world, tool);
       for (const spoiling of spoilings) {
         const lease = nextLease();

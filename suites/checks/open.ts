@@ -157,7 +157,7 @@ export const OPEN_CHECKS = [
     needs: ["time"],
     ...only("at once", "after a refused read", "after a close", "with another ttl"),
     async run(world, when) {
-      const { owner, artifact, lease } = await world.leased(SMALL, 1);
+      const { owner, artifact, lease } = await world.leased(SMALL, world.ttl(1));
       await world.waitUntil(lease.latestEnd, "the lease has expired");
       if (when === "after a refused read") expectRefusal(await lease.read(), "scope_denied", "lease.expires");
       if (when === "after a close") await lease.close();

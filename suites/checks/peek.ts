@@ -147,7 +147,11 @@ export const PEEK_CHECKS = [
     ...fixed,
     async run(world) {
       // The whole 30 s cannot be waited out, since a call that long has hung.
-      const slowMs = Math.min(3_100 * world.setting.effort, (PEEK_TTL_SECONDS - 10) * 1_000);
+      const slowMs = Math.min(
+        3_100 * world.setting.effort,
+        (PEEK_TTL_SECONDS - 10) * 1_000,
+        world.patience.hungMs * 0.7,
+      );
       const { answer } = await midPass(world, SMALL, async ({ owner, artifact }) => ({
         send: () => owner.peek(artifact),
         until: now() + slowMs,

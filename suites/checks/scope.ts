@@ -9,7 +9,7 @@ import { expectOutcome, expectRefusal, expectSame, expectSuccess } from "../worl
 import type { Lease } from "../world/lease.ts";
 import { type Member, newId } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { only, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { fixed, only, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 const STRANGERS = ["colleague", "foreigner", "namesake"] as const;
 type Stranger = (typeof STRANGERS)[number];
@@ -139,9 +139,9 @@ export const SCOPE_CHECKS = [
     id: "expired-leases-tell-strangers-nothing",
     covers: ["scope.no-oracle", "scope.taken-id"],
     needs: ["time"],
-    ...only(1),
-    async run(world, seconds) {
-      const { owner, lease } = await world.leased(SMALL, seconds);
+    ...fixed,
+    async run(world) {
+      const { owner, lease } = await world.leased(SMALL, world.ttl(1));
       const theirs = lease.by(await owner.colleague());
       await world.waitUntil(lease.latestEnd, "the lease has expired");
       for (const probe of PROBE_NAMES) await expectNoOracle(theirs, "read_range", probe);

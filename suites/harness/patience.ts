@@ -1,7 +1,11 @@
 import { HUNG_MS, LIVE_EVENT_MS, PROMPTLY_MS, UNAVAILABLE_MS } from "../../spec/limits.ts";
 
+/** A held read waits out a lease, which must not look like a hang. */
+const LEAST_HUNG_MS = 3_000;
+
 /** How long the harness waits, with `--time-scale` applied. */
 export interface Patience {
+  /** At least 1. */
   scale: number;
   hungMs: number;
   unavailableMs: number;
@@ -9,10 +13,14 @@ export interface Patience {
   liveEventMs: number;
 }
 
-export const patienceAt = (scale: number): Patience => ({
-  scale,
-  hungMs: HUNG_MS * scale,
-  unavailableMs: UNAVAILABLE_MS * scale,
-  promptlyMs: PROMPTLY_MS * scale,
-  liveEventMs: LIVE_EVENT_MS * scale,
-});
+/** A scale below 1 gives up sooner on a silent target, and tightens no other bound of the spec. */
+export function patienceAt(timeScale: number): Patience {
+  const scale = Math.max(timeScale, 1);
+  return {
+    scale,
+    hungMs: Math.max(HUNG_MS * timeScale, LEAST_HUNG_MS),
+    unavailableMs: Math.max(UNAVAILABLE_MS * timeScale, LEAST_HUNG_MS),
+    promptlyMs: PROMPTLY_MS * scale,
+    liveEventMs: LIVE_EVENT_MS * scale,
+  };
+}

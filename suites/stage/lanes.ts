@@ -36,7 +36,7 @@ export class Lanes {
 
   /** Rids a target of the state that a case has spoiled. A copy is simply not used again. */
   async discardState(on: Supervisor): Promise<void> {
-    if (on === this.main) await on.target.restart("afresh");
+    if (on === this.main) await on.startAfresh("the target did not start again on an empty state directory");
     else on.lost = "its state is spoiled";
   }
 

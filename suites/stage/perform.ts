@@ -7,6 +7,13 @@ import { type Setting, World } from "../world/world.ts";
 import type { ServerCheck } from "./server-check.ts";
 import type { Collapse, Supervisor } from "./supervisor.ts";
 
+/** One try at a case. `round` counts from 1. */
+export interface Turn {
+  check: ServerCheck;
+  given: unknown;
+  round: number;
+}
+
 export interface Performance {
   attempt: Attempt;
   /** What it found counts only if it is found again on a quiet machine: the target was late, silent or went down. */
@@ -59,15 +66,14 @@ function attemptOf(
 
 /** Runs one case once: the check, then the ledger against its history, then a look at the target's health. */
 export async function perform(
-  check: ServerCheck,
-  given: unknown,
+  { check, given, round }: Turn,
   on: Supervisor,
   setting: Setting,
   signal: AbortSignal,
 ): Promise<Performance> {
   await on.ready();
   const since = on.collapses;
-  const world = new World(on.target, setting, signal);
+  const world = new World(on.target, setting, signal, round);
   const { story, line } = world;
 
   const stops: Error[] = [];
@@ -86,8 +92,9 @@ export async function perform(
   if (stop instanceof Late) abandon();
   await world.tidy();
   const [stoppedBy] = findings;
-  if (world.lost) on.lost = "the target did not start again";
-  if (world.hasLedger && !line.trouble && !on.lost && !signal.aborted) await runPart(() => world.reconcile());
+  if (world.lost) await on.startAfresh("the target did not start again");
+  if (world.hasLedger && !line.trouble && !world.lost && !on.lost && !signal.aborted)
+    await runPart(() => world.reconcile());
 
   signal.removeEventListener("abort", abandon);
 

@@ -12,7 +12,7 @@ import { unmeasured } from "../world/cost.ts";
 import type { Setting } from "../world/world.ts";
 import { type Acquaintance, expectListening, firstCalls, firstPage } from "./first-contact.ts";
 import { type Lane, Lanes } from "./lanes.ts";
-import { perform } from "./perform.ts";
+import { type Performance, perform, type Turn } from "./perform.ts";
 import { RecentIds } from "./recent-ids.ts";
 import type { Need, ServerCheck } from "./server-check.ts";
 import { Supervisor } from "./supervisor.ts";
@@ -34,6 +34,7 @@ export interface StageOptions {
   timeScale: number;
 }
 
+type Timed = Performance & { ms: number; stalled: boolean };
 type Described = Awaited<ReturnType<Driver["describe"]>>;
 
 /** A server under test: it gives each case a place to run, and tells a target's faults from a busy machine's. */
@@ -123,7 +124,7 @@ export class Stage implements Subject<ServerCheck> {
     const attempts: Attempt[] = [];
     let lane = this.laneOf(check);
     for (let round = 1, suspected = false; round <= MOST_ROUNDS; round++) {
-      const result = await this.lanes.run(lane, (on) => this.performOn(on, check, given, signal));
+      const result = await this.lanes.run(lane, (on) => this.performOn(on, { check, given, round }, signal));
       if (!result) break;
       const { attempt, doubtful, collapse, stalled } = result;
       if (doubtful && (stalled || !suspected)) {
@@ -171,16 +172,17 @@ export class Stage implements Subject<ServerCheck> {
     return needs.includes("time") || needs.includes("stream") ? "waiting" : "shared";
   }
 
-  private async performOn(on: Supervisor, check: ServerCheck, given: unknown, signal: AbortSignal) {
+  private async performOn(on: Supervisor, turn: Turn, signal: AbortSignal): Promise<Timed | undefined> {
     if (signal.aborted) return undefined;
     const startedAt = now();
-    const result = await perform(check, given, on, this.setting, signal);
+    const result = await perform(turn, on, this.setting, signal);
     const stalled = this.stalls.stalledSince(startedAt);
     if (result.spoiled) await this.lanes.discardState(on);
     if (result.hung && result.collapse && !stalled) {
       // A target that has hung once is given less time from then on.
       const { patience } = this.setting;
-      Object.assign(patience, { hungMs: patience.promptlyMs, unavailableMs: patience.liveEventMs });
+      patience.hungMs = Math.min(patience.hungMs, patience.promptlyMs);
+      patience.unavailableMs = Math.min(patience.unavailableMs, patience.liveEventMs);
       if (++this.hangs >= MOST_HANGS) this.lanes.main.lost ??= `the target hung ${MOST_HANGS} times`;
     }
     return signal.aborted ? undefined : { ...result, stalled, ms: now() - startedAt };

@@ -39,6 +39,17 @@ export class Supervisor {
     return examined;
   }
 
+  /** For a target whose state is in its way. Where that fails too, it is lost for this reason. */
+  async startAfresh(reason: string): Promise<void> {
+    const started =
+      this.target.process &&
+      (await this.target.restart("afresh").then(
+        () => true,
+        () => false,
+      ));
+    if (!started) this.lost = reason;
+  }
+
   private async recover(trouble?: Trouble): Promise<Collapse | undefined> {
     const { process, canRestart } = this.target;
     const answers = !trouble || (await this.answers());
@@ -50,11 +61,7 @@ export class Supervisor {
     if (answers && !process) return collapse;
     this.collapses += 1;
     if (!canRestart) this.lost = `the target ${how}, and the harness cannot restart it`;
-    else {
-      await this.target.restart("crash").catch(() => {
-        this.lost = `the target ${how}, and did not start again`;
-      });
-    }
+    else await this.target.restart("crash").catch(() => this.startAfresh(`the target ${how}, and did not start again`));
     return collapse;
   }
 

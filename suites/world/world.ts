@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Binary, LARGE_BYTES } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import type { Actor } from "../../spec/judges/history.ts";
+import { MAX_TTL_SECONDS } from "../../spec/limits.ts";
 import type { Tool } from "../../spec/protocol.ts";
 import type { Profile } from "../../spec/requirements.ts";
 import type { Trace } from "../../spec/schemas/evidence.ts";
@@ -46,6 +47,8 @@ export class World {
   readonly recorder = new Recorder(this);
   readonly line: Line;
   readonly patience: Patience;
+  /** Stretches what a case must fit its calls into. It grows each time that the case is tried again. */
+  readonly leeway: number;
   /** The case may have left the target's state unfit for others. */
   spoiled = false;
   /** Set where the target did not come back from a restart. */
@@ -61,7 +64,9 @@ export class World {
     readonly target: Target,
     readonly setting: Setting,
     readonly signal: AbortSignal,
+    round: number,
   ) {
+    this.leeway = setting.patience.scale * round;
     this.patience = setting.patience;
     this.line = new Line(setting.patience, signal);
   }
@@ -88,7 +93,7 @@ export class World {
 
   /** A short lifetime, stretched for a slow target. */
   ttl(seconds: number): number {
-    return Math.min(Math.ceil(seconds * this.patience.scale), 20);
+    return Math.min(Math.ceil(seconds * this.leeway), MAX_TTL_SECONDS);
   }
 
   nameOf(kind: string): string {
