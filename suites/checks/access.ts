@@ -40,6 +40,8 @@ export const ACCESS_CHECKS = [
       forgeries: fc.array(fc.constantFrom(...FORGERY_NAMES), { minLength: 1, size: "xsmall", maxLength: 12 }),
     }),
     examples: TOOLS.map((tool) => ({ tool, forgeries: FORGERY_NAMES })),
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
     async run(world, { tool, forgeries }) {
       const { owner, lease } = await world.leased(SMALL);
       for (const name of forgeries) {

@@ -6,7 +6,18 @@ import { property } from "../stage/server-check.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
-import { keepBusy, otherHash, READINGS, SMALL, times, upTo, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import {
+  BOTH,
+  every,
+  keepBusy,
+  otherHash,
+  READINGS,
+  SMALL,
+  times,
+  upTo,
+  WARM_AND_COLD,
+  warmth,
+} from "./support/shapes.ts";
 
 const DAMAGES: Damage[] = [flip(7), { kind: "cut", to: 1 }, { kind: "remove" }];
 
@@ -60,8 +71,7 @@ export const CLOSE_CHECKS = [
   property({
     id: "close-of-a-damaged-artifact",
     covers: ["close.damaged"],
-    given: fc.record({ damage: fc.constantFrom(...DAMAGES), readFirst: fc.boolean() }),
-    examples: DAMAGES.flatMap((damage) => [false, true].map((readFirst) => ({ damage, readFirst }))),
+    ...every({ readFirst: BOTH, damage: DAMAGES }),
     async run(world, { damage, readFirst }) {
       const { artifact, lease } = await world.leased(unique(1_000));
       await artifact.damage(damage);

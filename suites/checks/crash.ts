@@ -6,7 +6,7 @@ import type { RequirementId } from "../../spec/requirements.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
 import { property, type ServerCheck } from "../stage/server-check.ts";
-import { assume, expectThat } from "../world/expect.ts";
+import { assume, expectServed, expectThat } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { hold } from "../world/mid-pass.ts";
 import type { World } from "../world/world.ts";
@@ -129,7 +129,7 @@ export const CRASH_CHECKS = [
       const { crash } = load(
         world,
         WORKERS,
-        () => lease.call(calls++ % 2 ? "read_range" : world.offered("peek")),
+        async () => expectServed(await lease.call(calls++ % 2 ? "read_range" : world.offered("peek"))),
         2_000,
       );
       const readsUnderWay = async (): Promise<number> =>

@@ -9,7 +9,7 @@ import { expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { World } from "../world/world.ts";
 import { advance, FACTS, type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES, verifyEach } from "./support/facts.ts";
-import { fixed, SMALL } from "./support/shapes.ts";
+import { fixed, SLOW_CASES, SMALL } from "./support/shapes.ts";
 import { expectRebuilt } from "./support/slices.ts";
 
 const REQUIREMENT_OF: Record<FactName, RequirementId> = {
@@ -40,6 +40,7 @@ const surviveRestart = survive((world) => world.restart("restart").then(() => wo
 const someOf = (names: FactName[]) => ({
   given: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length, size: "xsmall" }),
   examples: [names],
+  cases: SLOW_CASES,
 });
 
 const STATE: [RequirementId, ...RequirementId[]] = ["durable.artifacts", "durable.leases", "durable.revocations"];
@@ -78,6 +79,7 @@ export const DURABILITY_CHECKS = [
     covers: ["durable.artifacts"],
     needs: ["recreate"],
     given: fc.record({ delivery, before: fc.nat(30) }),
+    cases: SLOW_CASES,
     async run(world, { delivery: { binary, ranges }, before }) {
       const { artifact, lease } = await world.leased(binary);
       const kept = await Promise.all(ranges.slice(0, before % ranges.length).map((range) => lease.mustRead(range)));

@@ -44,6 +44,8 @@ function refusesEach(
     covers: [requirement],
     given: fc.oneof(...ofEachTool.map(someOf)),
     examples: ofEachTool,
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
     async run(world, given) {
       const tool = world.offered(given.tool);
       const spoilings = tool === given.tool ? given.spoilings : spoilingsOf(tool).slice(-given.spoilings.length);
@@ -155,6 +157,8 @@ export const INPUT_CHECKS = [
       kinds: fc.array(fc.constantFrom(...MALFORMED), { minLength: 1, maxLength: 20, size: "xsmall" }),
     }),
     examples: TOOLS.map((tool) => ({ tool, kinds: MALFORMED })),
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
     async run(world, { tool: wanted, kinds }) {
       const tool = world.offered(wanted);
       const nextLease = await leasesFor(world, tool);

@@ -7,7 +7,7 @@ import { property } from "../stage/server-check.ts";
 import { assume, DAMAGED, expectOutcome, expectRefusal } from "../world/expect.ts";
 import { byWatching, midPass, type Planner } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
-import { fixed, keepBusy, only, UNIQUE_READING, upTo } from "./support/shapes.ts";
+import { fixed, keepBusy, only, SLOW_CASES, UNIQUE_READING, upTo } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 /** Damages a byte that the first read's pass has been over, and sends that read again, and another, while that pass goes on. */
@@ -60,6 +60,7 @@ export const INTEGRITY_RACE_CHECKS = [
     supplementary: true,
     needs: ["hold"],
     given: uniqueReading,
+    cases: SLOW_CASES,
     async run(world, { binary }) {
       const { seen } = await midPass(world, binary, laterReadsAfterDamage);
       for (const read of seen) expectRefusal(await read, DAMAGED);
@@ -85,6 +86,7 @@ export const INTEGRITY_RACE_CHECKS = [
     needs: ["mid-pass"],
     given: uniqueReading,
     examples: [UNIQUE_READING],
+    cases: SLOW_CASES,
     async run(world, { binary, range }) {
       // A server that reads the slice again after its pass returns this damage.
       const { answer } = await midPass(world, binary, async ({ owner, artifact }) => {

@@ -14,7 +14,7 @@ import type { Member } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
-import { fixed, only, READINGS, SMALL, times } from "./support/shapes.ts";
+import { fixed, only, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
@@ -92,6 +92,7 @@ export const LEDGER_CHECKS = [
     needs: ["mid-pass"],
     given: anyReading,
     examples: READINGS.slice(0, 1),
+    cases: SLOW_CASES,
     async run(world, { binary, range }) {
       let wasHeld = false;
       const look = () =>
@@ -166,6 +167,7 @@ export const LEDGER_CHECKS = [
     needs: ["mid-pass"],
     given: fc.record({ reading: anyReading, tool: fc.constantFrom("read_range", "peek") }),
     examples: (["read_range", "peek"] as const).map((tool) => ({ reading: { binary: SMALL, range: at(0) }, tool })),
+    cases: SLOW_CASES,
     async run(world, { reading: { binary, range }, tool }) {
       const { seen } = await midPass(world, binary, async ({ owner, artifact }, held) => {
         const lease = await owner.open(artifact);

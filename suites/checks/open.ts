@@ -6,7 +6,7 @@ import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSame, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
-import { only, otherHash, SMALL, times } from "./support/shapes.ts";
+import { BOTH, every, only, otherHash, SMALL, times } from "./support/shapes.ts";
 
 /** Further fields, such as a note that this was a retry, may differ. */
 export const resultOf = (open: Answer | undefined): Fields =>
@@ -133,14 +133,7 @@ export const OPEN_CHECKS = [
   property({
     id: "open-after-revocation",
     covers: ["open.no-revival"],
-    given: fc.record({
-      kind: fc.constantFrom("close", "policy change"),
-      sameTtl: fc.boolean(),
-      retriedBefore: fc.boolean(),
-    }),
-    examples: (["close", "policy change"] as const).flatMap((kind) =>
-      [true, false].map((sameTtl) => ({ kind, sameTtl, retriedBefore: sameTtl })),
-    ),
+    ...every({ kind: ["close", "policy change"] as const, retriedBefore: BOTH, sameTtl: BOTH }),
     async run(world, { kind, sameTtl, retriedBefore }) {
       const { lease } = await world.leased(SMALL);
       if (retriedBefore) await lease.open();

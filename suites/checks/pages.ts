@@ -15,7 +15,7 @@ import {
   WITHDRAWN,
 } from "../world/expect.ts";
 import { type Member, newId } from "../world/member.ts";
-import { fixed, keepBusy, SMALL, upTo } from "./support/shapes.ts";
+import { BOTH, every, fixed, keepBusy, SMALL, upTo } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges each page by itself, and again by the whole ledger at the end of its case.
@@ -139,6 +139,8 @@ export const PAGE_CHECKS = [
       ofRun: fc.boolean(),
     }),
     examples: [false, true].map((ofRun) => ({ queries: MALFORMED, ofRun })),
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
     async run(world, { queries, ofRun }) {
       const { owner, lease } = await world.leased(SMALL);
       const runId = ofRun ? lease.opened?.runId : undefined;
@@ -150,8 +152,7 @@ export const PAGE_CHECKS = [
   property({
     id: "pages-without-a-grant",
     covers: ["page.access", "page.shape"],
-    given: fc.record({ ofRun: fc.boolean(), warm: fc.boolean() }),
-    examples: [false, true].map((ofRun) => ({ ofRun, warm: true })),
+    ...every({ ofRun: BOTH, warm: BOTH }),
     async run(world, { ofRun, warm }) {
       const { owner, lease } = await world.leased(SMALL);
       const runId = ofRun ? lease.opened?.runId : undefined;

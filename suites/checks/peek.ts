@@ -11,7 +11,7 @@ import { newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
-import { fixed, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { BOTH, every, fixed, otherHash, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 const SIZE = 20_000;
@@ -75,8 +75,7 @@ export const PEEK_CHECKS = [
   property({
     id: "refused-peeks",
     covers: ["peek.admission", "peek.failure", "peek.closes"],
-    given: fc.record({ refusal: fc.constantFrom(...REFUSAL_NAMES), warm: fc.boolean() }),
-    examples: REFUSAL_NAMES.map((refusal) => ({ refusal, warm: true })),
+    ...every({ warm: BOTH, refusal: REFUSAL_NAMES }),
     async run(world, { refusal, warm }) {
       const scene = await world.retained(unique(SIZE));
       if (warm) expectSuccess(await scene.owner.peek(scene.artifact), "peek.result");
@@ -92,6 +91,7 @@ export const PEEK_CHECKS = [
     needs: ["mid-pass"],
     given: fc.record({ reading: anyReading, kind: fc.constantFrom(...MID_PASS) }),
     examples: MID_PASS.map((kind) => ({ reading: { binary: SMALL, range: at(0) }, kind })),
+    cases: SLOW_CASES,
     async run(world, { reading: { binary, range }, kind }) {
       const { answer } = await midPass(world, binary, async ({ owner, artifact }) => ({
         send: () => owner.peek(artifact, range),

@@ -9,7 +9,7 @@ import { expectOutcome, expectRefusal, expectSame, expectSuccess } from "../worl
 import type { Lease } from "../world/lease.ts";
 import { type Member, newId } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { fixed, only, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { BOTH, every, fixed, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 const STRANGERS = ["colleague", "foreigner", "namesake"] as const;
 type Stranger = (typeof STRANGERS)[number];
@@ -52,12 +52,7 @@ export const SCOPE_CHECKS = [
   property({
     id: "foreign-and-unknown-artifacts",
     covers: ["scope.artifact"],
-    given: fc.record({ kind: fc.constantFrom("foreigner", "namesake"), warm: fc.boolean(), hasEqual: fc.boolean() }),
-    examples: [true, false].map((it) => ({
-      kind: it ? ("namesake" as const) : ("foreigner" as const),
-      warm: it,
-      hasEqual: it,
-    })),
+    ...every({ kind: ["foreigner", "namesake"] as const, warm: BOTH, hasEqual: BOTH }),
     async run(world, { kind, warm, hasEqual }) {
       const { owner, artifact } = await world.retained(SMALL);
       if (warm) await owner.open(artifact);
@@ -99,7 +94,7 @@ export const SCOPE_CHECKS = [
   property({
     id: "foreign-leases-that-have-ended",
     covers: ["scope.lease"],
-    ...only(...STRANGERS.flatMap((kind) => (["close", "policy change"] as const).map((ending) => ({ kind, ending })))),
+    ...every({ kind: STRANGERS, ending: ["close", "policy change"] as const }),
     async run(world, { kind, ending }) {
       const { owner, lease } = await world.leased(SMALL);
       const theirs = lease.by(await strangerTo(owner, kind));
@@ -112,25 +107,14 @@ export const SCOPE_CHECKS = [
   property({
     id: "refusals-tell-strangers-nothing",
     covers: ["scope.no-oracle"],
-    given: fc.record({
-      kind: stranger,
-      state: fc.constantFrom(...STATE_NAMES),
-      probes: fc.array(fc.constantFrom(...PROBE_NAMES), { minLength: 1, maxLength: 4, size: "xsmall" }),
-    }),
-    examples: STATE_NAMES.flatMap((state) =>
-      (["colleague", "namesake"] as const).map((kind) => ({
-        kind,
-        state,
-        probes: PROBE_NAMES,
-      })),
-    ),
-    async run(world, { kind, state, probes }) {
+    ...every({ state: STATE_NAMES, kind: STRANGERS }),
+    async run(world, { kind, state }) {
       const { owner, lease } = await world.leased(unique(1_000));
       const theirs = lease.by(await strangerTo(owner, kind));
       await STATES[state](lease);
       const onArtifact: Tool[] = kind === "colleague" ? [] : world.hasPeek ? ["open_read", "peek"] : ["open_read"];
       for (const tool of ["read_range", "close_read", ...onArtifact] as const) {
-        for (const probe of probes) await expectNoOracle(theirs, tool, probe);
+        for (const probe of PROBE_NAMES) await expectNoOracle(theirs, tool, probe);
       }
     },
   }),

@@ -11,7 +11,7 @@ import { type Member, newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import { Stream } from "../world/stream.ts";
 import type { World } from "../world/world.ts";
-import { fixed, keepBusy, only, SMALL, upTo } from "./support/shapes.ts";
+import { BOTH, every, fixed, keepBusy, only, SMALL, upTo } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
 
 const above = (events: Fields[], after = 0): Fields[] => events.filter((event) => cursorOf(event) > after);
@@ -271,8 +271,7 @@ export const STREAM_CHECKS = [
     id: "streams-without-a-grant",
     covers: ["stream.refused"],
     needs: ["stream"],
-    given: fc.record({ withdrawn: fc.boolean(), ofRun: fc.boolean(), warm: fc.boolean() }),
-    examples: [false, true].flatMap((withdrawn) => [false, true].map((ofRun) => ({ withdrawn, ofRun, warm: true }))),
+    ...every({ withdrawn: BOTH, ofRun: BOTH, warm: BOTH }),
     async run(world, { withdrawn, ofRun, warm }) {
       const { owner, lease } = await world.leased(SMALL);
       const runId = ofRun ? lease.opened?.runId : undefined;
@@ -287,8 +286,7 @@ export const STREAM_CHECKS = [
     id: "malformed-first-frames",
     covers: ["stream.malformed"],
     needs: ["stream"],
-    given: fc.record({ firstFrame: fc.constantFrom(...MALFORMED_FRAMES), ofRun: fc.boolean() }),
-    examples: MALFORMED_FRAMES.map((firstFrame) => ({ firstFrame, ofRun: false })),
+    ...every({ ofRun: BOTH, firstFrame: MALFORMED_FRAMES }),
     async run(world, { firstFrame, ofRun }) {
       const { owner, lease } = await world.leased(SMALL);
       await expectShutOut(await Stream.open(owner, { firstFrame, runId: ofRun ? lease.opened?.runId : undefined }));

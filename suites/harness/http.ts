@@ -54,7 +54,7 @@ export class HttpClient {
       const finish = (): void => {
         const text = Buffer.concat(chunks).toString();
         const date = Date.parse(String(head.headers.date)) || undefined;
-        resolve({ ...head, text, byteLength, date, body: parseJson(text) });
+        resolve({ status: head.status, headers: head.headers, text, byteLength, date, body: parseJson(text) });
       };
       const handler: Dispatcher.DispatchHandler = {
         onRequestStart(controller) {

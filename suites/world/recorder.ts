@@ -102,8 +102,7 @@ export class Recorder {
       const what = (): string =>
         `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}`;
       const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
-      const answer: Answer = {
-        ...exchange,
+      const answer: Answer = Object.assign(exchange, {
         actor: member.actor,
         tool,
         input,
@@ -113,7 +112,7 @@ export class Recorder {
         firstSentAt,
         silence,
         step: stepOf(member, what, () => `${TOOL_PATHS[tool]} ${body()}`, exchange, silence),
-      };
+      });
       this.calls.push(answer);
       this.world.story.tell(answer.step);
       if (answer.reply) this.judgeCall(answer, answer.reply, request);
@@ -133,8 +132,7 @@ export class Recorder {
 
     return this.world.line.exchange("a page of the ledger", send, (exchange, silence) => {
       const { items } = exchange.data;
-      const page: PageAnswer = {
-        ...exchange,
+      const page: PageAnswer = Object.assign(exchange, {
         actor: member.actor,
         after: Number(query.after ?? 0),
         limit: Number(query.limit ?? DEFAULT_PAGE_LIMIT),
@@ -142,7 +140,7 @@ export class Recorder {
         items: Array.isArray(items) ? items.map(fieldsOf) : [],
         silence,
         step: stepOf(member, request, request, exchange, silence),
-      };
+      });
       if (!quiet) this.world.story.tell(page.step);
       if (page.reply) this.world.story.report(judgePage(page, page.reply, wellFormed), page.step);
       if (page.outcome === "ok" && wellFormed) this.pages.push(page);

@@ -12,6 +12,9 @@ export const UNIQUE_READING: Reading = { binary: unique(20_000), range: at(100, 
 export const warmth = fc.record({ reading: anyReading, warm: fc.boolean() });
 export const WARM_AND_COLD = READINGS.flatMap((reading) => [true, false].map((warm) => ({ reading, warm })));
 
+/** Generated cases of a property that waits for a pass or a restart. */
+export const SLOW_CASES = 10;
+
 /** For a check that is one fixed scenario. */
 export const fixed = { given: fc.constant(null), examples: [null], cases: 0 };
 
@@ -23,6 +26,20 @@ export const only = <Given>(
   examples,
   cases: 0,
 });
+
+export const BOTH = [false, true];
+
+/** For a check with so few possible cases that it runs every one, in place of a sample. */
+export function every<Given extends object>(
+  choices: { [Name in keyof Given]: readonly Given[Name][] },
+): ReturnType<typeof only<Given>> {
+  const entries = Object.entries<readonly unknown[]>(choices);
+  const combinations = entries.reduce(
+    (partial, [name, values]) => partial.flatMap((it) => values.map((value) => ({ ...it, [name]: value }))),
+    [{}],
+  );
+  return only(...(combinations as Given[]));
+}
 
 /** A hash that differs in one digit. */
 export function otherHash(hash: string, digit = 63): string {
