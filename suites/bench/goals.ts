@@ -7,7 +7,7 @@ import { Report } from "../../spec/schemas/report.ts";
 import { temporaryDirectory } from "../harness/cleanup.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
-import { TargetFault, Sample } from "./sample.ts";
+import { Sample, TargetFault } from "./sample.ts";
 import { rounded } from "./table.ts";
 import { barePassOver, inTurns, percentile, timed } from "./timing.ts";
 
@@ -60,7 +60,9 @@ export const GOALS = {
   async run() {
     const { ms, cases } = await qualify(["run"]);
     if (cases < LEAST_CASES) throw new TargetFault(`The default run has ${cases} cases, and needs ${LEAST_CASES}.`);
-    return [{ what: "rangecheck run", value: ms / 1000, unit: "s", must: 10, aim: 5, detail: `${number(cases)} cases` }];
+    return [
+      { what: "rangecheck run", value: ms / 1000, unit: "s", must: 10, aim: 5, detail: `${number(cases)} cases` },
+    ];
   },
 
   async client() {
@@ -99,7 +101,9 @@ export const GOALS = {
     withReference(async ({ driver }) => {
       const { ms, barePassMs } = await oneRead(await Sample.retain(driver, LARGE_BYTES), 4_000);
       const what = "one read of 64 MiB over a bare pass";
-      return [{ what, value: ms / barePassMs, unit: "times", must: 1.25, aim: 1.1, detail: against(ms, barePassMs, "ms") }];
+      return [
+        { what, value: ms / barePassMs, unit: "times", must: 1.25, aim: 1.1, detail: against(ms, barePassMs, "ms") },
+      ];
     }),
 
   rate: () =>

@@ -1,7 +1,7 @@
 import { Argument, program } from "commander";
 import { plain } from "../../reports/text.ts";
-import { exitOnSignals } from "../harness/cleanup.ts";
 import { GOALS, standing } from "./goals.ts";
+import { exitOnSignals } from "./processes.ts";
 import { TargetFault } from "./sample.ts";
 import { machine, rounded, row } from "./table.ts";
 
@@ -21,7 +21,9 @@ for (const name of program.args.length > 0 ? (program.args as Name[]) : NAMES.fi
   try {
     for (const goal of await GOALS[name]()) {
       const { what, value, unit, must, aim, detail } = goal;
-      console.log(row(WIDTHS, [what, `${rounded(value)} ${unit}`, rounded(must), rounded(aim), standing(goal), detail]));
+      console.log(
+        row(WIDTHS, [what, `${rounded(value)} ${unit}`, rounded(must), rounded(aim), standing(goal), detail]),
+      );
       if (standing(goal) === "MISSED") process.exitCode = 1;
     }
   } catch (error) {

@@ -35,7 +35,10 @@ export async function readsPerSecond(sample: Sample, inFlight: number, limitMs: 
 }
 
 /** The 99th percentile of reads made one after another for as long as `disturb` takes. */
-export async function tailDuring(sample: Sample, disturb: () => Promise<unknown>): Promise<{ ms: number; reads: number }> {
+export async function tailDuring(
+  sample: Sample,
+  disturb: () => Promise<unknown>,
+): Promise<{ ms: number; reads: number }> {
   const lease = await sample.open();
   const times: number[] = [];
   let disturbed = true;

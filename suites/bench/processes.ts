@@ -10,10 +10,15 @@ import { Launched } from "../harness/launch.ts";
 import type { ProcessTree } from "../harness/process-tree.ts";
 import { referenceCommand } from "../harness/reference-command.ts";
 import { Target } from "../harness/target.ts";
-import { TargetFault, type Sample } from "./sample.ts";
+import { type Sample, TargetFault } from "./sample.ts";
 import { timed } from "./timing.ts";
 
 const MEMORY_POLL_MS = 20;
+
+/** Exiting runs the hooks that stop targets and remove temporary files. */
+export function exitOnSignals(): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(130));
+}
 
 export interface Usage {
   ms: number;
@@ -69,7 +74,7 @@ export interface Reference {
 
 /** Lends out a reference server on a fresh state directory. */
 export async function withReference<Value>(work: (reference: Reference) => Promise<Value>): Promise<Value> {
-  const attachment = await attachmentOf([], {});
+  const attachment = attachmentOf({ command: referenceCommand("target") });
   let url = "";
   const connect = (endpoint?: ReadyLine): Promise<Driver> => {
     url = endpoint?.url ?? url;

@@ -112,5 +112,10 @@ export async function* survey(driver: Driver, maxBytes: number, plan: Plan): Asy
   }
   yield await rate(small, plan.limitMs);
   const { sample, inFlight } = heaviest;
-  yield await tail(small, sample === small.sample ? await Sample.retain(driver, SMALL_BYTES) : sample, inFlight, plan.limitMs);
+  yield await tail(
+    small,
+    sample === small.sample ? await Sample.retain(driver, SMALL_BYTES) : sample,
+    inFlight,
+    plan.limitMs,
+  );
 }

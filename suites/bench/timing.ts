@@ -18,7 +18,12 @@ export const percentile = (values: number[], share: number): number =>
   values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
 
 /** The median times of two pieces of work, taken in turns so that a busy machine slows both alike. */
-export async function inTurns(first: Work, second: Work, rounds: number, limitMs = Infinity): Promise<[number, number]> {
+export async function inTurns(
+  first: Work,
+  second: Work,
+  rounds: number,
+  limitMs = Infinity,
+): Promise<[number, number]> {
   const deadline = now() + limitMs;
   const firstMs: number[] = [];
   const secondMs: number[] = [];

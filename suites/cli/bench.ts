@@ -7,7 +7,7 @@ import { answerTo, TargetFault } from "../bench/sample.ts";
 import { type Figure, survey } from "../bench/survey.ts";
 import { machine, rounded, row } from "../bench/table.ts";
 import { Target } from "../harness/target.ts";
-import { attachmentOf } from "./attachment.ts";
+import { attachmentOf, configOf } from "./attachment.ts";
 import type { BenchOptions } from "./bench-options.ts";
 
 const WIDTHS = [-14, 13, 9, 9, 12, 9];
@@ -30,7 +30,7 @@ function writableFile(directory: string): string {
 
 /** `rangecheck bench [options] [-- COMMAND]`. */
 export async function bench(command: string[], options: BenchOptions): Promise<number> {
-  const attachment = await attachmentOf(command, options);
+  const attachment = attachmentOf(await configOf(command, options));
   const file = writableFile(options.out);
   const target = await Target.start(attachment, 1);
   try {

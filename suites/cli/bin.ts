@@ -5,6 +5,7 @@ import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
 import { DriverFault } from "../harness/driver.ts";
+import { withBenchOptions } from "./bench-options.ts";
 import { DEFAULT_OUT, withQualifyOptions, withServerOptions, withTargetOptions } from "./options.ts";
 
 const EXIT_USAGE = 2;
@@ -61,6 +62,10 @@ program
   .description("show what a requirement asks, and which checks test it")
   .argument("<id>", "a requirement, or a check")
   .action(async (id) => finish((await import("./explain.ts")).explain(id)));
+
+withBenchOptions(program.command("bench"))
+  .description("measure a server's reads and downloads; with no target, the reference")
+  .action(async (command, options) => finish(await (await import("./bench.ts")).bench(command, options)));
 
 program
   .command("verify")

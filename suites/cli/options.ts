@@ -35,7 +35,7 @@ export interface ServerOptions extends QualifyOptions, TargetOptions {
   coverageBranches?: number;
 }
 
-const numberFrom =
+export const numberFrom =
   (least: number, most: number, kind: "whole number" | "number" = "number") =>
   (text: string): number => {
     const value = text.trim() === "" ? Number.NaN : Number(text);

@@ -5,7 +5,7 @@ import { percentile } from "../bench/timing.ts";
 import type { ProcessTree } from "../harness/process-tree.ts";
 
 export interface Footprint {
-  "MiB of memory": number;
+  memoryMib: number;
   descriptors: number;
 }
 
@@ -15,26 +15,35 @@ export interface Lifespan {
   end: Footprint;
 }
 
-const MAX_GROWTH = 1.25;
+/** Room for the database, the files of passes under way, and connections that are just closing. */
+const SPARE_DESCRIPTORS = 100;
 
 export const footprintOf = (tree: ProcessTree): Footprint => ({
-  "MiB of memory": tree.memoryBytes("VmRSS") / MIB,
+  memoryMib: tree.memoryBytes("VmRSS") / MIB,
   descriptors: tree.descriptors().length,
 });
 
-/** Throws unless both stay flat within a process's life, and from the earlier processes to the later. */
-export function judgeFlat(lives: Lifespan[]): string[] {
+/** Throws unless memory is flat within a process's life, and from the earlier processes to the later. */
+export function judgeMemory(lives: Lifespan[], maxGrowth: number): string {
+  const usual = (some: Lifespan[], when: keyof Lifespan): number =>
+    percentile(
+      some.map((life) => life[when].memoryMib),
+      0.5,
+    );
   const half = lives.length >> 1;
-  return (["MiB of memory", "descriptors"] as const).map((kind) => {
-    const usual = (some: Lifespan[], when: keyof Lifespan): number =>
-      percentile(
-        some.map((life) => life[when][kind]),
-        0.5,
-      );
-    const [middle, end] = [usual(lives, "middle"), usual(lives, "end")];
-    const [earlier, later] = [usual(lives.slice(0, half), "end"), usual(lives.slice(half), "end")];
-    const text = `${kind}: ${rounded(middle)} half-way to a kill and ${rounded(end)} at it; ${rounded(earlier)} in the run's first half and ${rounded(later)} in its second`;
-    if (end > middle * MAX_GROWTH || later > earlier * MAX_GROWTH) throw new TargetFault(`Not flat. ${text}`);
-    return text;
-  });
+  const [middle, end] = [usual(lives, "middle"), usual(lives, "end")];
+  const [earlier, later] = [usual(lives.slice(0, half), "end"), usual(lives.slice(half), "end")];
+  const within = `${rounded(middle)} MiB half-way to a kill and ${rounded(end)} at it`;
+  const across = `${rounded(earlier)} in the run's first half and ${rounded(later)} in its second`;
+  if (end > middle * maxGrowth || later > earlier * maxGrowth)
+    throw new TargetFault(`Memory grows: ${within}; ${across}.`);
+  return `memory is ${within}; ${across}`;
+}
+
+/** Throws unless descriptors stay at about one for each connection, however many calls were served. */
+export function judgeDescriptors(lives: Lifespan[], connections: number): string {
+  const most = Math.max(...lives.flatMap(({ middle, end }) => [middle.descriptors, end.descriptors]));
+  const text = `at most ${most} descriptors were open for ${connections} callers and streams`;
+  if (most > connections + SPARE_DESCRIPTORS) throw new TargetFault(`Descriptors leak: ${text}.`);
+  return text;
 }

@@ -4,6 +4,7 @@ import { exitOnSignals } from "../bench/processes.ts";
 import { TargetFault } from "../bench/sample.ts";
 import { attachmentOf } from "../cli/attachment.ts";
 import { numberFrom } from "../cli/options.ts";
+import { referenceCommand } from "../harness/reference-command.ts";
 import { Target } from "../harness/target.ts";
 import { overload } from "./overload.ts";
 import { scale } from "./scale.ts";
@@ -33,7 +34,7 @@ exitOnSignals();
 
 const { only, ...load } = program.opts<Load & { only?: Part; events?: number }>();
 const events = load.events ?? Math.ceil(FULL_EVENTS * Math.min(load.seconds / FULL_SECONDS, 1));
-const attachment = await attachmentOf(program.args, {});
+const attachment = attachmentOf({ command: program.args.length > 0 ? program.args : referenceCommand("target") });
 
 let breaches = 0;
 for (const part of only ? [only] : (Object.keys(PARTS) as Part[])) {

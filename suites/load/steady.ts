@@ -6,7 +6,7 @@ import { TargetFault } from "../bench/sample.ts";
 import type { Launched } from "../harness/launch.ts";
 import type { Target } from "../harness/target.ts";
 import { Follower } from "./follower.ts";
-import { footprintOf, judgeFlat, type Lifespan } from "./footprint.ts";
+import { footprintOf, judgeDescriptors, judgeMemory, type Lifespan } from "./footprint.ts";
 import { Tenant } from "./tenant.ts";
 import { Victim } from "./victim.ts";
 
@@ -20,6 +20,9 @@ const SECONDS_PER_KILL = 30;
 const LEAST_KILLS = 4;
 const CALLERS_PER_WORKSPACE = 20;
 const STREAMS_PER_STALLING = 5;
+/** A process that lives for less than this is still sizing its heap when it is first looked at. */
+const WARM_AFTER_SECONDS = 20;
+const MAX_GROWTH = { warm: 1.25, warming: 1.6 };
 const SIZES = [SMALL_BYTES, 20_000, MIB, 70_000];
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
@@ -45,7 +48,9 @@ export async function steady(target: Target, { seconds, callers, streams }: Load
   const lifeMs = (seconds * 1000) / kills;
   const victim = new Victim(target);
   const tenants = await Promise.all(
-    times(Math.ceil(callers / CALLERS_PER_WORKSPACE), (index) => Tenant.create(victim, SIZES[index % SIZES.length] ?? 1)),
+    times(Math.ceil(callers / CALLERS_PER_WORKSPACE), (index) =>
+      Tenant.create(victim, SIZES[index % SIZES.length] ?? 1),
+    ),
   );
   const tenantOf = (index: number): Tenant => tenants[index % tenants.length] as Tenant;
   const followers = times(streams, (index) => {
@@ -75,7 +80,8 @@ export async function steady(target: Target, { seconds, callers, streams }: Load
     return [
       `${counted(callers, "caller")} had ${counted(calls, "call")} answered across ${counted(kills, "kill")}: no wrong byte, and each is in the ledger`,
       `${counted(streams, "stream")}, resumed ${number(resumed)} times in all, equal the ledger's ${counted(sum(events), "event")}`,
-      ...judgeFlat(lives),
+      judgeMemory(lives, seconds / kills < WARM_AFTER_SECONDS ? MAX_GROWTH.warming : MAX_GROWTH.warm),
+      judgeDescriptors(lives, callers + streams),
     ];
   }
 

@@ -60,12 +60,16 @@ export class Tenant {
     }
     if (missing.size > 0) {
       const [first] = missing.keys();
-      throw new TargetFault(`The ledger lacks the end of ${counted(missing.size, "answered call")}, such as run ${first}.`);
+      throw new TargetFault(
+        `The ledger lacks the end of ${counted(missing.size, "answered call")}, such as run ${first}.`,
+      );
     }
     for (const { trail: streamed } of this.followers) {
       await poll(() => streamed.cursor >= trail.cursor, HUNG_MS);
       if (!streamed.equals(trail))
-        throw new TargetFault(`A stream differs from the ledger: it carried ${streamed.count} events for ${trail.count}.`);
+        throw new TargetFault(
+          `A stream differs from the ledger: it carried ${streamed.count} events for ${trail.count}.`,
+        );
     }
     return trail.count;
   }
