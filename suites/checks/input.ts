@@ -44,8 +44,11 @@ function refusesEach(
     covers: [requirement],
     given: fc.oneof(...ofEachTool.map(someOf)),
     examples: ofEachTool,
-    async run(world, { tool, spoilings }) {
-      if (world.offered(tool) !== tool) return;
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
+    async run(world, given) {
+      const tool = world.offered(given.tool);
+      const spoilings = tool === given.tool ? given.spoilings : spoilingsOf(tool).slice(-given.spoilings.length);
       const nextLease = await leasesFor(world, tool);
       for (const spoiling of spoilings) {
         const lease = nextLease();
@@ -154,6 +157,8 @@ export const INPUT_CHECKS = [
       kinds: fc.array(fc.constantFrom(...MALFORMED), { minLength: 1, maxLength: 20, size: "xsmall" }),
     }),
     examples: TOOLS.map((tool) => ({ tool, kinds: MALFORMED })),
+    // The examples hold every one. The generator is there to shrink them.
+    cases: 0,
     async run(world, { tool: wanted, kinds }) {
       const tool = world.offered(wanted);
       const nextLease = await leasesFor(world, tool);
