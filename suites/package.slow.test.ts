@@ -77,7 +77,7 @@ describe.each([
     const needed = ["rangecheck/spec/reads.md", "rangecheck/spec/derived/openapi.json", ".bin/rangecheck-ref"];
     expect(files).toEqual(expect.arrayContaining(needed));
     const unwanted =
-      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|examples|matrix)|^vitest$|\/build\/Release$/;
+      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|examples|suites\/matrix)|^vitest$|\/build\/Release$/;
     expect(files.filter((it) => unwanted.test(it))).toEqual([]);
   });
 

@@ -7,6 +7,7 @@ import { Count } from "../../spec/schemas/values.ts";
 import { ControlError, type Driver, DriverFault } from "./driver.ts";
 
 const STACK_LINES = 4;
+const FOREIGN_FRAME = /^\s+at .*(node_modules|node:)/;
 
 type Method = (...args: unknown[]) => unknown;
 type Role = "set-up" | "protocol";
@@ -47,7 +48,13 @@ const METHODS: Record<Exclude<keyof Driver, "tools" | "uncredited" | "hold">, [R
 export const issuesOf = ({ issues }: z.ZodError): string =>
   issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message)).join("; ");
 
-export const withOrigin = (error: unknown): string => inspect(error).split("\n").slice(0, STACK_LINES).join("\n");
+/** An error with the first lines of its stack that are in the user's own code. */
+export const withOrigin = (error: unknown): string =>
+  (error instanceof Error ? String(error.stack) : inspect(error))
+    .split("\n")
+    .filter((line) => !FOREIGN_FRAME.test(line))
+    .slice(0, STACK_LINES)
+    .join("\n");
 
 /** A bug in the driver must not pass for silence of the target's, which would fail `target.responsive`. */
 function classified(error: unknown, name: string, role: Role): unknown {
