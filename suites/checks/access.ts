@@ -93,6 +93,7 @@ export const ACCESS_CHECKS = [
   property({
     id: "renewed-grants",
     covers: ["access.renewed"],
+    alsoTests: ["access.withdrawn"],
     given: fc.array(fc.constantFrom("renew", "withdraw, then renew"), { minLength: 1, maxLength: 3 }),
     examples: [["renew"], ["withdraw, then renew", "withdraw, then renew"]],
     async run(world, renewals) {

@@ -127,13 +127,14 @@ export const DURABILITY_CHECKS = [
     needs: ["recreate", "time"],
     ...fixed,
     async run(world) {
-      const { lease } = await world.leased(SMALL, world.ttl(2));
+      const { owner, artifact, lease: shorter } = await world.leased(SMALL, world.ttl(1));
+      const lease = await owner.open(artifact, world.ttl(2));
       // Late enough that a lifetime counted anew from here would end well after the original.
       await world.waitUntil(lease.earliestEnd - 500, "half a second before the ttl is over");
       await world.recreate();
       if (world.target.driver.recreate && world.target.canRestart) await world.restart("restart");
-      await world.waitUntil(lease.latestEnd, "a second after the lease's ttl");
-      expectRefusal(await lease.read(), "scope_denied");
+      await world.waitUntil(lease.latestEnd, "a second after the longer ttl");
+      for (const ended of [lease, shorter]) expectRefusal(await ended.read(), "scope_denied");
     },
   }),
 ];

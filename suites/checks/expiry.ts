@@ -39,6 +39,7 @@ const ACTIVITIES = {
   reads: (lease) => lease.read(),
   "retried opens": (lease) => lease.open(),
   "opens with a longer ttl": (lease) => lease.with({ ttlSeconds: MAX_TTL_SECONDS }).open(),
+  "a colleague's opens": async (lease) => lease.by(await lease.caller.colleague()).open(),
   "other leases": (lease) => lease.caller.open(lease.artifact),
 } satisfies Record<string, (lease: Lease) => Promise<unknown>>;
 

@@ -13,6 +13,7 @@ import { MODEL_CHECKS } from "./model/index.ts";
 import { OPEN_CHECKS } from "./open.ts";
 import { PAGE_CHECKS } from "./pages.ts";
 import { PEEK_CHECKS } from "./peek.ts";
+import { QUIET_SPELL_CHECKS } from "./quiet-spell.ts";
 import { READ_CHECKS } from "./read.ts";
 import { RECHECK_CHECKS } from "./recheck.ts";
 import { REPLICA_CHECKS } from "./replicas.ts";
@@ -28,6 +29,7 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...OPEN_CHECKS,
   ...CLOSE_CHECKS,
   ...EXPIRY_CHECKS,
+  ...QUIET_SPELL_CHECKS,
   ...INPUT_CHECKS,
   ...ACCESS_CHECKS,
   ...SCOPE_CHECKS,

@@ -151,6 +151,7 @@ export const INPUT_CHECKS = [
   property({
     id: "malformed-bodies",
     covers: ["input.malformed"],
+    alsoTests: ["wire.envelope", "target.responsive"],
     needs: ["raw HTTP"],
     given: fc.record({
       tool,

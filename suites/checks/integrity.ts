@@ -5,6 +5,7 @@ import { type Change, type Damaged, flip } from "../../fixtures/generators/damag
 import { at, uniqueReading } from "../../fixtures/generators/ranges.ts";
 import { property } from "../stage/server-check.ts";
 import { DAMAGED, expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
+import type { StoredFile } from "../world/stored-file.ts";
 import type { World } from "../world/world.ts";
 import { fixed, only, UNIQUE_READING } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
@@ -21,6 +22,14 @@ async function expectCaught(world: World, { binary, range, damage }: Damaged): P
 
 const of = (size: number, range: Damaged["range"], ...all: Change[]): Damaged[] =>
   all.map((damage) => ({ binary: unique(size), range, damage }));
+
+const METADATA = {
+  "another mode for its owner": (file) => file.toggleMode(0o300),
+  "another mode for its group": (file) => file.toggleMode(0o020),
+  "older times": (file) => file.roundTimes(600),
+  "newer times": (file) => file.roundTimes(-600),
+} satisfies Record<string, (file: StoredFile) => void>;
+const METADATA_CHANGES = Object.keys(METADATA) as (keyof typeof METADATA)[];
 
 const AGAIN = ["the same range", "another range", "a new lease", "an equal artifact"] as const;
 
@@ -194,18 +203,17 @@ export const INTEGRITY_CHECKS = [
     needs: ["path"],
     given: fc.record({
       reading: uniqueReading,
-      changes: fc.array(fc.constantFrom("mode", "older times", "newer times"), { minLength: 1, maxLength: 3 }),
+      changes: fc.array(fc.constantFrom(...METADATA_CHANGES), { minLength: 1, maxLength: 3 }),
     }),
-    examples: [{ reading: UNIQUE_READING, changes: ["mode", "older times", "newer times"] }],
+    examples: [{ reading: UNIQUE_READING, changes: METADATA_CHANGES }],
     async run(world, { reading: { binary, range }, changes }) {
       const owner = await world.member();
       const lease = await owner.open(await owner.retain(binary, { keepTimes: true }));
       const file = lease.artifact.requireFile();
       await lease.mustRead(range);
       for (const change of changes) {
-        if (change === "mode") file.toggleMode();
-        else file.roundTimes(change === "older times" ? 600 : -600);
-        world.story.tell(`give the file ${change === "mode" ? "another mode" : change}`);
+        METADATA[change](file);
+        world.story.tell(`give the file ${change}`);
         expectSlice(await lease.read(range));
       }
     },

@@ -9,12 +9,12 @@ import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { Late } from "../engine/check.ts";
 import { now, poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { assume, expectNo, expectServed, expectSuccess, expectThat } from "../world/expect.ts";
+import { assume, expectNo, expectSuccess, expectThat } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
-import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
-import { fixed, only, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
+import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
+import { fixed, keepBusy, only, READINGS, SLOW_CASES, SMALL, times, upTo } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
@@ -58,6 +58,21 @@ export const LEDGER_CHECKS = [
       const { owner, lease } = await world.leased({ size });
       if (atOnce) await Promise.all(all.map((deed) => commit(lease, deed)));
       else await commitAll(lease, all);
+      await owner.events();
+    },
+  }),
+
+  property({
+    id: "a-flood-of-refusals",
+    // Servers stop recording a noisy caller, or lock it out.
+    covers: ["ledger.every-call"],
+    ...only<Revocation>("withdrawal", "close"),
+    async run(world, kind) {
+      const { owner, artifact, lease } = await world.leased(SMALL);
+      const theirs = await (await owner.colleague()).open(artifact);
+      await revoke(theirs, kind);
+      await keepBusy(4, upTo(70), () => theirs.read());
+      await (kind === "close" ? await theirs.caller.open(artifact) : lease).mustRead();
       await owner.events();
     },
   }),
@@ -164,6 +179,7 @@ export const LEDGER_CHECKS = [
   property({
     id: "hang-up-during-the-pass",
     covers: ["ledger.hang-up"],
+    alsoTests: ["read.any-order", "peek.closes"],
     needs: ["mid-pass"],
     given: fc.record({ reading: anyReading, tool: fc.constantFrom("read_range", "peek") }),
     examples: (["read_range", "peek"] as const).map((tool) => ({ reading: { binary: SMALL, range: at(0) }, tool })),
@@ -191,9 +207,17 @@ export const LEDGER_CHECKS = [
         };
       });
       // A read that shared the pass is not given up with it. A later one leaves time for a second last event.
-      if (seen.beside) expectServed(await seen.beside);
+      if (seen.beside) expectSuccess(await seen.beside, "read.any-order");
       await seen.lease.mustRead(range);
       await expectAllRunsEnd(seen.lease.caller, 3);
+      const children = (await seen.lease.caller.events())
+        .filter(({ parent_run_id }) => parent_run_id)
+        .map((it) => it.tool);
+      if (children.includes("read_range") && !children.includes("close_read")) {
+        // Once, it could be overload that kept the child from being recorded.
+        const message = "a peek whose caller hung up leaves its lease open";
+        throw new Late({ requirement: "peek.closes", message, expected: "a close_read child", actual: "none" });
+      }
     },
   }),
 

@@ -18,12 +18,17 @@ export const OPEN_CHECKS = [
   property({
     id: "open-gives-the-record",
     covers: ["open.result"],
-    given: anyBinary,
-    examples: MEDIA_TYPES.map((mediaType, index) => ({ size: index * 10_000, mediaType })),
-    async run(world, binary) {
-      await world.leased(binary);
-      // A server that stores equal contents once must still keep each workspace's own record.
-      await world.leased({ ...binary, mediaType: "image/png" });
+    given: fc.record({ binary: anyBinary, elsewhere: fc.boolean() }),
+    examples: MEDIA_TYPES.map((mediaType, index) => ({
+      binary: { size: index * 10_000, mediaType },
+      elsewhere: index % 2 === 0,
+    })),
+    async run(world, { binary, elsewhere }) {
+      const { owner, artifact } = await world.leased(binary);
+      // A server that stores equal contents once must still keep each artifact's own record.
+      const retainer = elsewhere ? await world.member() : owner;
+      const equal = await retainer.retain({ ...binary, mediaType: "image/png" });
+      if (elsewhere || equal.id !== artifact.id) await retainer.open(equal);
     },
   }),
 

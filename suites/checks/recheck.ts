@@ -1,14 +1,15 @@
 import fc from "fast-check";
 import { anyReading, type Reading } from "../../fixtures/generators/ranges.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
+import { Lacking } from "../engine/check.ts";
 import { property, type ServerCheck } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
-import { type Revocation, revoke } from "./support/revocation.ts";
-import { READINGS } from "./support/shapes.ts";
+import { REVOCATION_KINDS, type Revocation, revoke } from "./support/revocation.ts";
+import { only, READINGS, SMALL } from "./support/shapes.ts";
 
 /** Whose reads come just before the one under test, for a server to serve from the same pass and recheck as one. */
 const COMPANY = ["a colleague's", "the owner's, on another lease", "the same lease's"] as const;
@@ -58,16 +59,17 @@ async function gather(
   return { lease, others, send };
 }
 
+const RECHECK_OF = { close: "recheck.close", withdrawal: "recheck.grant", "policy change": "recheck.policy" } as const;
+
 /** `spared` names the company that the revocation does not touch, with the requirement that says so. */
 const revokedDuringThePass = (
   id: string,
-  requirement: RequirementId,
   kind: Revocation,
   spared: Partial<Record<Company, RequirementId>>,
 ): ServerCheck =>
   property({
     id,
-    covers: [requirement],
+    covers: [RECHECK_OF[kind]],
     needs: ["mid-pass"],
     given: crowded,
     examples: CROWDS,
@@ -87,14 +89,31 @@ const revokedDuringThePass = (
   });
 
 export const RECHECK_CHECKS = [
-  revokedDuringThePass("closed-during-the-pass", "recheck.close", "close", {
+  revokedDuringThePass("closed-during-the-pass", "close", {
     "a colleague's": "close.alone",
     "the owner's, on another lease": "close.alone",
   }),
-  revokedDuringThePass("withdrawn-during-the-pass", "recheck.grant", "withdrawal", {
+  revokedDuringThePass("withdrawn-during-the-pass", "withdrawal", {
     "a colleague's": "access.withdrawn",
   }),
-  revokedDuringThePass("policy-changed-during-the-pass", "recheck.policy", "policy change", {}),
+  revokedDuringThePass("policy-changed-during-the-pass", "policy change", {}),
+
+  property({
+    id: "revoked-through-new-controllers-during-the-pass",
+    covers: ["recheck.close", "recheck.grant", "recheck.policy"],
+    supplementary: true,
+    needs: ["hold", "recreate"],
+    ...only(...REVOCATION_KINDS),
+    async run(world, kind) {
+      if (!world.target.driver.recreate)
+        throw new Lacking("a restart would end the read: add the `recreate` capability");
+      const { answer, seen: codes } = await midPass(world, SMALL, async ({ owner, artifact }) => {
+        const lease = await owner.open(artifact);
+        return { send: () => lease.read(), meanwhile: () => world.recreate().then(() => revoke(lease, kind)) };
+      });
+      expectRefusal(answer, codes, RECHECK_OF[kind]);
+    },
+  }),
 
   property({
     id: "expired-during-the-pass",

@@ -165,8 +165,8 @@ export const SCOPE_CHECKS = [
     examples: [0, 1, 2, 3].map((it) => ({ sameTtl: it !== 1, closed: it === 2, racing: it === 3 })),
     async run(world, { sameTtl, closed, racing }) {
       const { owner, artifact } = await world.retained(SMALL);
-      const mine = owner.lease(artifact);
-      const theirs = mine.by(await owner.colleague()).with({ ttlSeconds: sameTtl ? undefined : 100 });
+      const mine = owner.lease(artifact, 100);
+      const theirs = mine.by(await owner.colleague()).with({ ttlSeconds: sameTtl ? undefined : 300 });
       const [first, second] = await Promise.all([mine.open(), racing ? theirs.open() : undefined]);
       const [winner, loser, won] =
         second?.outcome === "ok" && first.outcome !== "ok" ? [theirs, mine, second] : [mine, theirs, first];

@@ -115,23 +115,6 @@ export const STREAM_CHECKS = [
   }),
 
   property({
-    id: "an-event-after-a-quiet-spell",
-    covers: ["stream.live"],
-    needs: ["time"],
-    ...only(0, 2_000),
-    async run(world, quietMs) {
-      const owner = await world.member();
-      const stream = await Stream.ready(owner);
-      const artifact = await owner.retain(SMALL);
-      await world.waitUntil(now() + quietMs, `${quietMs} ms have passed`);
-      const { runId, answeredAt } = await owner.lease(artifact).open();
-      const ended = (): boolean => stream.events.some((event) => event.run_id === runId && isLast(event));
-      await stream.expect("the last event of a call", ended, answeredAt + world.patience.liveEventMs - now());
-      await stream.expectExactly(await owner.events(), "stream.live");
-    },
-  }),
-
-  property({
     id: "subscribing-and-reconnecting-under-load",
     covers: ["stream.handover"],
     needs: ["stream"],
@@ -296,17 +279,24 @@ export const STREAM_CHECKS = [
   property({
     id: "stream-after-a-withdrawal",
     covers: ["stream.withdrawn"],
+    alsoTests: ["stream.live"],
     needs: ["time"],
     ...only("at once", "after a live event", "with an older token"),
     async run(world, when) {
       const { owner, lease } = await world.leased(SMALL);
       const watcher = await owner.colleague();
-      const stream = await Stream.ready(watcher);
+      const namesake = await watcher.namesake();
+      const [first, second] = [await Stream.ready(watcher), await Stream.ready(watcher)];
+      const [owners, namesakes] = [await Stream.ready(owner), await Stream.ready(namesake)];
       if (when === "with an older token") await watcher.renew();
-      if (when === "after a live event") await expectAllUpToNow(stream, lease, "stream.live");
+      if (when === "after a live event") await expectAllUpToNow(first, lease, "stream.live");
       await watcher.withdraw();
       const { runId } = await lease.mustRead();
-      await expectNeverCarries(world, stream, ({ run_id }) => run_id === runId);
+      await Promise.all(
+        [first, second].map((stream) => expectNeverCarries(world, stream, ({ run_id }) => run_id === runId)),
+      );
+      await expectAllUpToNow(owners, lease, "stream.live");
+      await expectAllUpToNow(namesakes, lease.by(namesake), "stream.live");
     },
   }),
 

@@ -6,6 +6,8 @@ export interface Check<World = never, Given = unknown> {
   id: string;
   /** The requirements that it tests. A violation that names none is one of the first. */
   covers: [RequirementId, ...RequirementId[]];
+  /** Requirements that it tests in passing: `--only` on one of them runs it, but their status does not rest on it. */
+  alsoTests?: RequirementId[];
   /** It can fail what it covers, but where it cannot run, that is not left untested. */
   supplementary?: boolean;
   given: Arbitrary<Given>;

@@ -43,7 +43,8 @@ export function select(
 ): Selection {
   const only = pattern === undefined ? undefined : selectRequirements(pattern, all, profiles);
   const checks = all
-    .filter(({ covers }) => covers.some((id) => only?.includes(id) ?? isClaimed(id, profiles)))
+    .filter(({ covers }) => covers.some((id) => isClaimed(id, profiles)))
+    .filter(({ covers, alsoTests = [] }) => !only || [...covers, ...alsoTests].some((id) => only.includes(id)))
     .filter((_check, position) => !shard || position % shard.count === shard.index - 1);
   if (checks.length === 0) throw new UsageError("This shard has no check to run. Use fewer shards.");
   return { only, checks: new Set(checks) };

@@ -46,6 +46,11 @@ export const KINDS = {
       trial(SERVERS, `${name}+no-hold`, [name, "no-hold"], breaks),
     ),
   ],
+  /** Every server mutant again, on a target with the five basic control calls alone. */
+  hookless: (): Trial[] =>
+    MUTANTS.filter(({ breaks }) => breaks !== "replicas.one-target").map(({ name, breaks }) =>
+      trial(SERVERS, `${name}+basic-control`, [name, "basic-control"], breaks),
+    ),
   stryker: async (out: string, seed: number): Promise<Trial[]> =>
     (await import("./stryker.ts")).strykerTrials(out, seed),
   teams: (): Trial[] => FAMILIES.flatMap(teamsOf),

@@ -51,9 +51,9 @@ export class StoredFile {
     fs.utimesSync(this.path, time, time);
   }
 
-  /** Lets the owner write, or no longer. It can still be read. */
-  toggleMode(): void {
-    fs.chmodSync(this.path, fs.statSync(this.path).mode ^ OWNER_WRITE);
+  /** Gives or takes rights to write or run it. It can still be read. */
+  toggleMode(bits = OWNER_WRITE): void {
+    fs.chmodSync(this.path, fs.statSync(this.path).mode ^ bits);
   }
 
   /** Changes the bytes within the same file, and keeps its modification time. */
