@@ -78,7 +78,11 @@ export const withQualifyOptions = (command: Command): Command =>
     .option("--bail", "stop at the first failed must")
     .option("--shard <i/n>", "run one of n parts, for `rangecheck merge`", shard)
     .option("--baseline <file>", "waive the requirements that this file names")
-    .option("--jobs <n>", "how many cases run at once", numberFrom(1, 256, "whole number"))
+    .option(
+      "--jobs <n>",
+      "how many cases run at once, besides those that mostly wait",
+      numberFrom(1, 256, "whole number"),
+    )
     .option("--time-scale <x>", "stretch the harness's patience, for a slow target", numberFrom(0.05, 100), 1)
     .option(
       "--effort <x>",

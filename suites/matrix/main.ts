@@ -1,8 +1,10 @@
 import { randomInt } from "node:crypto";
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Option, program } from "commander";
 import pLimit from "p-limit";
+import { Launched } from "../harness/launch.ts";
 import { median } from "../world/cost.ts";
 import { KINDS } from "./trials.ts";
 import { attempt, type Result } from "./try.ts";
@@ -10,6 +12,8 @@ import { attempt, type Result } from "./try.ts";
 interface Options {
   quick?: boolean;
   seed?: string[];
+  seeds: string;
+  busy?: boolean;
   kind?: (keyof typeof KINDS)[];
   parallel: string;
   out: string;
@@ -21,7 +25,9 @@ program
   .description("Runs the suite on faulty and lawful implementations. Exits 1 on a survivor or a refused variant.")
   .argument("[patterns...]", "regular expressions that select by name")
   .option("--quick", "each mutant against its own requirement, with no shrinking; variants in teams")
-  .option("--seed <n...>", "one or more seeds (default: a new one, or with --resume those begun)")
+  .option("--seed <n...>", "the seeds to use (default: new ones, or with --resume those begun)")
+  .option("--seeds <count>", "how many new seeds to draw", "1")
+  .option("--busy", "keep every core busy with another process meanwhile")
   .addOption(new Option("--kind <kinds...>", "what to try").choices(Object.keys(KINDS)))
   .option("--parallel <n>", "runs at once", "2")
   .option("--out <dir>", "where results, and the reports of bad ones, are kept", "reports/mutants")
@@ -29,7 +35,7 @@ program
   .parse();
 process.on("SIGINT", () => process.exit(130));
 
-const { quick = false, seed: given, kind, parallel, out, resume } = program.opts<Options>();
+const { quick = false, seed: given, seeds: count, busy, kind, parallel, out, resume } = program.opts<Options>();
 const journal = join(out, quick ? "quick.jsonl" : "default.jsonl");
 mkdirSync(out, { recursive: true });
 if (!resume) rmSync(journal, { force: true });
@@ -37,8 +43,10 @@ const earlier: Result[] = (existsSync(journal) ? readFileSync(journal, "utf8") :
   .split("\n")
   .slice(0, -1)
   .map((line) => JSON.parse(line));
+const begun = [...new Set(earlier.map(({ seed }) => seed))];
 const seeds =
-  given?.map(Number) ?? (earlier.length > 0 ? [...new Set(earlier.map(({ seed }) => seed))] : [randomInt(2 ** 31)]);
+  given?.map(Number) ??
+  Array.from({ length: Math.max(Number(count), begun.length) }, (_, index) => begun[index] ?? randomInt(2 ** 31));
 
 const kinds: (keyof typeof KINDS)[] = kind ?? (quick ? ["mutants", "teams"] : ["mutants", "teams", "variants"]);
 const trials = (await Promise.all(kinds.map((name) => KINDS[name](out, seeds[0] ?? 0))))
@@ -48,6 +56,13 @@ if (trials.length === 0) program.error("No mutant or variant has such a name.");
 
 const line = ({ name, seed, note, seconds }: Result): string =>
   `${name.padEnd(52)} seed ${seed}  ${seconds.toFixed(1).padStart(5)} s  ${note}`;
+
+// Each spins until this process ends it, or for an hour at most.
+const SPIN = "for (const end = Date.now() + 3_600_000; Date.now() < end; );";
+const spinners = Array.from(
+  { length: busy ? availableParallelism() : 0 },
+  () => new Launched([process.execPath, "-e", SPIN], {}),
+);
 
 const results = await pLimit(Number(parallel)).map(
   seeds.flatMap((seed) => trials.map((trial) => ({ seed, trial }))),
@@ -61,6 +76,8 @@ const results = await pLimit(Number(parallel)).map(
     return { ...result, faulty: trial.breaks !== undefined };
   },
 );
+
+await Promise.all(spinners.map((spinner) => spinner.stop("SIGKILL")));
 
 const bad = results.filter(({ good }) => !good);
 const share = (faulty: boolean): string => {

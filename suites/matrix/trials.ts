@@ -4,6 +4,7 @@ import { VARIANTS } from "../../fixtures/variants/index.ts";
 import type { Variant } from "../../fixtures/variants/variant.ts";
 import { packageFile } from "../../spec/installation.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
+import { referenceCommand } from "../harness/reference-command.ts";
 
 /** One faulty or lawful implementation to run the suite on. */
 export interface Trial {
@@ -51,6 +52,7 @@ export const KINDS = {
     MUTANTS.filter(({ breaks }) => breaks !== "replicas.one-target").map(({ name, breaks }) =>
       trial(SERVERS, `${name}+basic-control`, [name, "basic-control"], breaks),
     ),
+  reference: (): Trial[] => [{ name: "reference", verb: "run", command: referenceCommand("target") }],
   stryker: async (out: string, seed: number): Promise<Trial[]> =>
     (await import("./stryker.ts")).strykerTrials(out, seed),
   teams: (): Trial[] => FAMILIES.flatMap(teamsOf),

@@ -57,7 +57,12 @@ async function judge(trial: Trial, way: Way): Promise<Judgement> {
   const [failed, untested] = [idsWith(report, "fail"), idsWith(report, "untested")];
   if (!breaks) {
     const good = report.verdict === "qualified";
-    return { good, note: good ? "qualified" : `REFUSED: failed [${failed}], untested [${untested}]` };
+    return {
+      good,
+      note: good
+        ? ["qualified", ...failed.map((id) => `without the should ${id}`)].join(", ")
+        : `REFUSED: failed [${failed}], untested [${untested}]`,
+    };
   }
 
   const example = report.failures.find((it) => it.requirement === breaks) ?? report.failures[0];

@@ -17,20 +17,15 @@ export class Lanes {
 
   constructor(
     readonly main: Supervisor,
-    private readonly jobs: number,
+    jobs: number,
     private readonly startCopy?: () => Promise<Supervisor>,
   ) {
     const shared = pLimit(jobs);
     this.limits = { shared, waiting: pLimit(jobs * WAITING_FOR_EACH_JOB), own: pLimit(Math.min(jobs, MOST_COPIES)) };
   }
 
-  /** Whether cases of this lane run one at a time. */
-  isSerial(lane: Lane): boolean {
-    return this.jobs === 1 || lane === "alone" || (lane === "own" && !this.startCopy);
-  }
-
   run<Value>(lane: Lane, work: (on: Supervisor) => Promise<Value>): Promise<Value> {
-    if (lane === "alone" || this.isSerial(lane)) return this.gate.alone(() => work(this.main));
+    if (lane === "alone" || (lane === "own" && !this.startCopy)) return this.gate.alone(() => work(this.main));
     return this.gate.shared(() => this.limits[lane](() => (lane === "own" ? this.onCopy(work) : work(this.main))));
   }
 
