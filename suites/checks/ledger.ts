@@ -259,7 +259,8 @@ export const LEDGER_CHECKS = [
     async run(world, { mine, theirs }) {
       const { owner, lease } = await world.leased(SMALL);
       const namesake = await owner.namesake();
-      await Promise.all([commitAll(lease, mine), commitAll(await namesake.open(await namesake.retain(SMALL)), theirs)]);
+      const theirLease = await namesake.open(await namesake.retain(SMALL));
+      await Promise.all([commitAll(lease, mine), commitAll(theirLease, theirs)]);
       await lease.by(namesake).read();
       const [events, foreign] = [await owner.events(), new Set((await namesake.events()).map(({ run_id }) => run_id))];
       const shared = events.find(({ run_id }) => foreign.has(run_id));

@@ -179,10 +179,8 @@ export const STREAM_CHECKS = [
         const lease = await owner.open(artifact);
         const meanwhile = async (): Promise<{ owner: Member; streams: [Stream, Stream] }> => {
           const runId = await runUnderWay(owner, tool);
-          const streams = await Promise.all([
-            Stream.ready(owner, { runId }),
-            Stream.open(await owner.namesake(), { runId }),
-          ]);
+          const namesake = await owner.namesake();
+          const streams = await Promise.all([Stream.ready(owner, { runId }), Stream.open(namesake, { runId })]);
           await commit(lease, "refused close");
           return { owner, streams };
         };

@@ -28,9 +28,9 @@ async function vitest(config: string, options: object, ...flags: string[]) {
 const launching = (...mutants: string[]) => JSON.stringify({ command: changed(...mutants) });
 
 test("a failure is explained as in the terminal, shrunk, with a command that runs it again", async () => {
-  const { failed, text } = await vitest(launching("read-ignores-pin"), { only: "read.pin", seed: 4 });
-  expect(failed).toEqual(["read-with-a-wrong-hash", "the verdict"]);
-  expect(text).toMatch(/FAIL read\.pin \(must\)[\s\S]*Expected +state_mismatch[\s\S]*Steps/);
+  const { failed, text } = await vitest(launching("offset-echoed-but-ignored"), { only: "read.bytes", seed: 4 });
+  expect(failed).toEqual(expect.arrayContaining(["slices", "the verdict"]));
+  expect(text).toMatch(/FAIL read\.bytes \(must\)[\s\S]*Expected[\s\S]*, shrunk \d+ time[\s\S]*Steps/);
   expect(text).toContain("RANGECHECK_SEED=4 npx vitest run server.test.ts -t");
 });
 

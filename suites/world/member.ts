@@ -97,12 +97,16 @@ export class Member {
       this.target.driver.retain(this.workspace, bytes, mediaType),
     );
     const artifact = new Artifact(world, world.nameOf("artifact"), retained.artifact_id, binary, bytes, mediaType);
-    const file = binary.unique && !copyOf ? StoredFile.ifHolding(retained.path, bytes) : undefined;
-    if (file?.writable) {
-      artifact.file = file;
+    const findFile = (of: Artifact, path?: string | null): void => {
+      const file = StoredFile.ifHolding(path, bytes);
+      if (!file?.writable) return;
+      of.file = file;
       if (!keepTimes) file.roundTimes();
       world.defer(() => file.close());
-    }
+    };
+    if (binary.unique && !copyOf) findFile(artifact, retained.path);
+    // Where equal contents share a file, storing them again may put a new file in its place.
+    if (copyOf?.file?.inPlace === false) findFile(copyOf, copyOf.file.path);
     world.story.tell(
       `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}, ${mediaType}`}`,
     );
