@@ -18,7 +18,8 @@ interface Waiter extends Slice {
 const ANSWERS_PER_TURN = 16;
 /** A pass takes about 2 ms for this many bytes, which makes 1 ms of waiting for more reads worth while. */
 const BYTES_PER_QUIET_MS = 4 * 2 ** 20;
-const MAX_QUIET_SPELLS = 8;
+/** Reads that come more slowly than this are a trickle and no wave, and are not waited for. */
+const WAVE_MS_PER_READ = 0.5;
 
 /**
  * Serves all reads of an artifact that are waiting when a pass begins from that one pass. A read that comes later
@@ -73,9 +74,11 @@ export class Verifier {
 
   /** Callers that are answered tend to ask again. The next pass waits for them while they keep coming, up to a limit. */
   private async gather({ byte_length }: Artifact, queue: Waiter[], callers: number): Promise<void> {
-    const quietMs = callers > 1 ? Math.floor(byte_length / BYTES_PER_QUIET_MS) : 0;
-    const limit = performance.now() + quietMs * MAX_QUIET_SPELLS;
-    for (let quiet = 0; quiet < quietMs && queue.length < callers && performance.now() < limit; ) {
+    const quietMs = Math.floor(byte_length / BYTES_PER_QUIET_MS);
+    if (callers === 1 || quietMs === 0) return;
+    const limit = performance.now() + quietMs + callers * WAVE_MS_PER_READ;
+    const patienceMs = (): number => (queue.length < callers ? quietMs : 1);
+    for (let quiet = 0; quiet < patienceMs() && performance.now() < limit; ) {
       const before = queue.length;
       await delay(1);
       quiet = queue.length > before ? 0 : quiet + 1;
