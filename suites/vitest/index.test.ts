@@ -28,9 +28,9 @@ async function vitest(config: string, options: object, ...flags: string[]) {
 const launching = (...mutants: string[]) => JSON.stringify({ command: changed(...mutants) });
 
 test("a failure is explained as in the terminal, shrunk, with a command that runs it again", async () => {
-  const { failed, text } = await vitest(launching("offset-echoed-but-ignored"), { only: "read.bytes", seed: 4 });
-  expect(failed).toEqual(expect.arrayContaining(["slices", "the verdict"]));
-  expect(text).toMatch(/FAIL read\.bytes \(must\)[\s\S]*Expected[\s\S]*, shrunk \d+ time[\s\S]*Steps/);
+  const { failed, text } = await vitest(launching("numeric-strings-coerced"), { seed: 4 }, "-t", "wrong-types");
+  expect(failed).toEqual(["wrong-types"]);
+  expect(text).toMatch(/FAIL input\.types \(must\)[\s\S]*Expected[\s\S]*, shrunk \d+ time[\s\S]*Steps/);
   expect(text).toContain("RANGECHECK_SEED=4 npx vitest run server.test.ts -t");
 });
 
