@@ -1,4 +1,5 @@
 import { type Fields, fieldsOf, show } from "../../spec/judges/finding.ts";
+import { cursorOf } from "../../spec/judges/history.ts";
 import { MAX_PAGE_LIMIT } from "../../spec/limits.ts";
 import { answerTo, TargetFault } from "../bench/sample.ts";
 import type { Driver, StreamSocket } from "../harness/driver.ts";
@@ -16,6 +17,15 @@ export async function pageAt(driver: Driver, { token, after, runId }: Position):
   const { items } = fieldsOf(fieldsOf(reply?.body).data);
   if (!Array.isArray(items)) throw new TargetFault(`A lawful page was answered with ${show(reply?.body)}`);
   return items;
+}
+
+export async function* eventsFrom(driver: Driver, { token, after }: Position): AsyncIterable<Fields> {
+  for (let cursor = after; ; ) {
+    const events = await pageAt(driver, { token, after: cursor });
+    yield* events;
+    if (cursorOf(events.at(-1)) <= cursor) return;
+    cursor = cursorOf(events.at(-1));
+  }
 }
 
 /** Subscribes, and passes on each event. `closed` resolves with the close code. */

@@ -14,6 +14,12 @@ test.concurrent.for([
   expect(code).toBe(1);
 });
 
+test("the load run fails on a server that refuses calls before its limit", async () => {
+  const { code, log } = await runScript("load/main.js", ["--only", "overload"], "calls-sometimes-unavailable");
+  expect(log).toContain("BREACH  overload: The limit is not 4,096 calls");
+  expect(code).toBe(1);
+});
+
 const lives = (...pairs: number[][]) =>
   pairs.map(([middle, end]) => ({
     middle: { memoryMib: middle, descriptors: middle },

@@ -49,4 +49,5 @@ for (const part of only ? [only] : (Object.keys(PARTS) as Part[])) {
     await target.close();
   }
 }
-process.exitCode = breaches > 0 ? 1 : 0;
+// Calls that a breach cut short would otherwise be waited for.
+process.stdout.write("", () => process.exit(breaches > 0 ? 1 : 0));

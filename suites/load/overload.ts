@@ -1,10 +1,11 @@
 import { number } from "../../reports/text.ts";
-import { outcomeOf } from "../../spec/judges/history.ts";
-import { PROMPTLY_MS } from "../../spec/limits.ts";
+import { cursorOf, outcomeOf } from "../../spec/judges/history.ts";
+import { HUNG_MS } from "../../spec/limits.ts";
 import { SMALL_BYTES } from "../bench/measures.ts";
 import { answerTo, Sample, TargetFault } from "../bench/sample.ts";
 import { poll } from "../harness/clock.ts";
 import type { Target } from "../harness/target.ts";
+import { eventsFrom } from "./ledger.ts";
 
 /** As docs/performance.md states it. */
 const MAX_CALLS_IN_FLIGHT = 4_096;
@@ -30,7 +31,16 @@ export async function overload({ driver }: Target): Promise<string[]> {
   const reads = Promise.all(
     Array.from({ length: MAX_CALLS_IN_FLIGHT + SURPLUS }, (_, index) => sample.read(lease, sample.range(index))),
   );
-  await Promise.race([reads, poll(() => refused >= SURPLUS, 3 * PROMPTLY_MS)]);
+  let started = 0;
+  let after = 0;
+  async function allHaveArrived(): Promise<boolean> {
+    for await (const event of eventsFrom(driver, { token: sample.token, after })) {
+      if (event.tool === "read_range" && event.stage === "started") started += 1;
+      after = cursorOf(event);
+    }
+    return started + refused >= MAX_CALLS_IN_FLIGHT + SURPLUS;
+  }
+  await Promise.race([reads, poll(allHaveArrived, HUNG_MS)]);
   const text = `of ${number(MAX_CALLS_IN_FLIGHT + SURPLUS)} reads at once, ${number(refused)} were refused as unavailable`;
   if (refused !== SURPLUS) throw new TargetFault(`The limit is not ${number(MAX_CALLS_IN_FLIGHT)} calls: ${text}.`);
   await answerTo("Ending a hold", hold.end(sample.handle.artifact_id));

@@ -11,8 +11,9 @@ import { type Position, pageAt, subscribe } from "./ledger.ts";
 const FEW_EVENTS = 1_000;
 /** Three for the workflow, and three for each child. */
 const EVENTS_PER_PEEK = 12;
-const ROUNDS = 100;
-const MAX_RATIO = 1.5;
+const ROUNDS = 300;
+/** Two processes differ by a third on a busy machine. A scan of the ledger costs tens of times more. */
+const MAX_RATIO = 2;
 
 interface Filled {
   driver: Driver;

@@ -7,7 +7,7 @@ import { HUNG_MS, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import { Sample, type Send, TargetFault } from "../bench/sample.ts";
 import { poll } from "../harness/clock.ts";
 import type { Follower } from "./follower.ts";
-import { pageAt } from "./ledger.ts";
+import { eventsFrom } from "./ledger.ts";
 import { Trail } from "./trail.ts";
 import type { Victim } from "./victim.ts";
 
@@ -49,14 +49,9 @@ export class Tenant {
   async audit(): Promise<number> {
     const trail = new Trail();
     const missing = new Map(this.answered);
-    for (let more = true; more; ) {
-      const events = await pageAt(this.victim.target.driver, { token: this.sample.token, after: trail.cursor });
-      const before = trail.cursor;
-      for (const event of events) {
-        trail.add(event);
-        if (isLast(event) && missing.get(event.run_id) === endOf([event])) missing.delete(event.run_id);
-      }
-      more = trail.cursor > before;
+    for await (const event of eventsFrom(this.victim.target.driver, { token: this.sample.token, after: 0 })) {
+      trail.add(event);
+      if (isLast(event) && missing.get(event.run_id) === endOf([event])) missing.delete(event.run_id);
     }
     if (missing.size > 0) {
       const [first] = missing.keys();
