@@ -67,6 +67,10 @@ withBenchOptions(program.command("bench"))
   .description("measure a server's reads and downloads; with no target, the reference")
   .action(async (command, options) => finish(await (await import("./bench.ts")).bench(command, options)));
 
+withQualifyOptions(program.command("client"))
+  .description("qualify a client; with no command, the reference")
+  .action(async (command, options) => finish(await (await import("./client.ts")).client(command, options)));
+
 program
   .command("verify")
   .description("recheck a run's retained evidence offline")

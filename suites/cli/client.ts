@@ -1,0 +1,18 @@
+import { VERSION } from "../../spec/installation.ts";
+import { CLIENT_CHECKS } from "../client/checks/index.ts";
+import { ClientSubject } from "../client/subject.ts";
+import { referenceCommand } from "../harness/reference-command.ts";
+import { conduct } from "./conduct.ts";
+import type { QualifyOptions } from "./options.ts";
+
+const REFERENCE = { name: "rangecheck-ref fetch", version: VERSION };
+
+/** `rangecheck client [options] [-- COMMAND]`. */
+export function client(command: string[], options: QualifyOptions): Promise<number> {
+  const given = command.length > 0;
+  const open = (): Promise<ClientSubject> =>
+    given
+      ? ClientSubject.open(CLIENT_CHECKS, command, options)
+      : ClientSubject.open(CLIENT_CHECKS, referenceCommand("fetch"), { ...options, described: REFERENCE });
+  return conduct({ verb: "client", targetArguments: given ? ["--", ...command] : [], open }, options);
+}

@@ -1,0 +1,37 @@
+import fc from "fast-check";
+import { property } from "../client-check.ts";
+import { DAMAGES } from "../damage.ts";
+import { expectFinished, expectNoWrongOutput, requireKeptPieces } from "../expect.ts";
+import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
+
+export const BLEND_CHECKS = [
+  property({
+    id: "other-content-under-the-same-id",
+    covers: ["client.no-blend"],
+    given: fc.record({ size: anySize, nextSize: anySize, at: anyMidway }),
+    examples: [{ size: SIZE, nextSize: SIZE, at: MIDWAY }],
+    cases: 1,
+    async run(world, { size, nextSize, at }) {
+      world.offer({ size, seed: 1 });
+      requireKeptPieces(world, await world.interrupt({ at, lasting: true }));
+      world.offer({ size: nextSize, seed: 2 });
+      expectFinished(await world.run(), "pieces of other content spoiled a download from a lawful server");
+    },
+  }),
+
+  property({
+    id: "damage-to-what-was-kept",
+    covers: ["client.no-blend"],
+    given: fc.record({ size: anySize, at: anyMidway, kind: fc.constantFrom(...DAMAGES), byte: fc.nat(SIZE) }),
+    examples: DAMAGES.map((kind) => ({ size: SIZE, at: MIDWAY, kind, byte: 100 })),
+    cases: 1,
+    async run(world, { size, at, kind, byte }) {
+      world.offer({ size });
+      requireKeptPieces(world, await world.interrupt({ at, lasting: true }));
+      const hit = world.damage(kind, byte);
+      const rerun = await world.run();
+      expectNoWrongOutput(rerun, "it mixed in what was damaged since it was kept");
+      if (hit === "pieces") expectFinished(rerun, "a damaged kept piece spoiled a download from a lawful server");
+    },
+  }),
+];

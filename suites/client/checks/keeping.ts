@@ -1,0 +1,63 @@
+import fc from "fast-check";
+import { type Fault, SETBACKS } from "../../../fixtures/msw/index.ts";
+import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
+import { property } from "../client-check.ts";
+import { expectFinished, expectNoRepeat, requireKeptPieces, withRerun } from "../expect.ts";
+import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
+
+const NO_RESUMPTION = "a rerun on the same state directory failed against a lawful server";
+
+export const KEEPING_CHECKS = [
+  property({
+    id: "kills-and-reruns",
+    covers: ["client.keeps-pieces", "client.no-partial-file"],
+    // A silence that does not last leaves a gap among the pieces of a client that reads several at once.
+    given: fc.record({ size: anySize, at: anyMidway, lasting: fc.boolean(), kills: fc.integer({ min: 1, max: 2 }) }),
+    examples: [
+      { size: SIZE, at: MIDWAY, lasting: true, kills: 2 },
+      { size: SIZE, at: { after: 1 }, lasting: false, kills: 1 },
+    ],
+    cases: 1,
+    async run(world, { size, at, lasting, kills }) {
+      world.offer({ size });
+      const first = await world.interrupt({ at, lasting });
+      requireKeptPieces(world, first);
+      const runs = [first];
+      if (kills > 1) runs.push(await world.interrupt({ at: { after: 1 }, lasting }));
+      const last = runs.pop() ?? first;
+      runs.push(...(await withRerun(world, last, NO_RESUMPTION, "client.finishes")));
+      expectFinished(runs.at(-1) ?? last, NO_RESUMPTION, "client.finishes");
+      expectNoRepeat(world, runs);
+    },
+  }),
+
+  property({
+    id: "setbacks-cost-no-pieces",
+    covers: ["client.keeps-pieces"],
+    given: fc.record({
+      size: anySize,
+      faults: fc.array(fc.record<Fault>({ kind: fc.constantFrom(...SETBACKS, "expiry"), at: anyMidway }), {
+        minLength: 1,
+        maxLength: 2,
+      }),
+    }),
+    examples: (
+      [
+        [{ kind: "revocation", at: MIDWAY, lasting: true }],
+        [
+          { kind: "dropped connection", at: { after: 1 } },
+          { kind: "dropped connection", at: { after: 2 * MAX_RANGE_BYTES }, times: 2 },
+        ],
+        [{ kind: "unavailable", at: MIDWAY }],
+        [{ kind: "expiry", at: MIDWAY }],
+      ] satisfies Fault[][]
+    ).map((faults) => ({ size: SIZE, faults })),
+    cases: 1,
+    async run(world, { size, faults }) {
+      world.offer({ size });
+      const run = await world.run({ faults: faults.map((fault) => world.afterLull(fault)) });
+      requireKeptPieces(world, run);
+      expectNoRepeat(world, await withRerun(world, run, NO_RESUMPTION, "client.finishes"));
+    },
+  }),
+];

@@ -1,0 +1,65 @@
+import fc from "fast-check";
+import { BAD_PIECES, type Fault, NON_ANSWERS } from "../../../fixtures/msw/index.ts";
+import { Late, Violation } from "../../engine/check.ts";
+import { property } from "../client-check.ts";
+import { expectNoRepeat, expectNoWrongOutput, repeatIn, requireFault, withRerun } from "../expect.ts";
+import { coverage } from "../repeats.ts";
+import type { Run } from "../run.ts";
+import type { ClientWorld } from "../world.ts";
+import { anyByte, anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
+
+const KINDS = [...BAD_PIECES, ...NON_ANSWERS];
+
+const AT_THE_EDGES: Fault[] = [
+  { kind: "wrong hash", at: { byte: 0 } },
+  { kind: "wrong hash", at: { byte: SIZE - 1 }, times: 2 },
+  { kind: "less data than declared", at: { byte: SIZE - 1 } },
+];
+
+async function meet(world: ClientWorld, fault: Fault): Promise<Run[]> {
+  const run = await world.run({ faults: [world.afterLull(fault)] });
+  expectNoWrongOutput(run, `it took a bad answer (${fault.kind}) for a piece`);
+  requireFault(run);
+  return withRerun(world, run, `after a bad answer (${fault.kind}), a rerun against a lawful server failed`);
+}
+
+export const PIECE_CHECKS = [
+  property({
+    id: "a-bad-piece",
+    covers: ["client.checks-pieces"],
+    given: fc.record({
+      size: anySize,
+      fault: fc.record<Fault>({
+        kind: fc.constantFrom(...KINDS),
+        at: fc.oneof(anyMidway, anyByte),
+        times: fc.integer({ min: 1, max: 2 }),
+      }),
+    }),
+    examples: [...KINDS.map((kind) => ({ kind, at: MIDWAY })), ...AT_THE_EDGES].map((fault) => ({ size: SIZE, fault })),
+    cases: 2,
+    async run(world, { size, fault }) {
+      world.offer({ size });
+      const runs = await meet(world, fault);
+      const given = runs.flatMap(({ calls }) => calls.flatMap(({ answer }) => answer?.gives ?? []));
+      const unchecked = coverage(size, given).indexOf(0);
+      if (unchecked >= 0) {
+        throw new Violation({
+          message: `it kept a bad piece (${fault.kind})`,
+          expected: "another read of those bytes, or exit 1",
+          actual: `exit 0, though byte ${unchecked} never came in a good piece`,
+        });
+      }
+
+      // One that notices only by the whole hash throws good pieces away. So does one that keeps none, whatever befalls it.
+      const repeat = repeatIn(world, runs);
+      if (!repeat) return;
+      world.forget();
+      expectNoRepeat(world, await meet(world, { ...fault, kind: "dropped connection" }));
+      throw new Late({
+        ...repeat,
+        requirement: "client.checks-pieces",
+        message: `a bad piece (${fault.kind}) cost it good ones, as if only the whole hash showed it; a dropped connection does not`,
+      });
+    },
+  }),
+];

@@ -1,0 +1,42 @@
+import fc from "fast-check";
+import { type Fault, REFUSALS } from "../../../fixtures/msw/index.ts";
+import { property } from "../client-check.ts";
+import { requireFault } from "../expect.ts";
+import { firstFault } from "../run.ts";
+import { Overdue } from "../world.ts";
+import { anyMidway, MIDWAY, SIZE } from "./shapes.ts";
+
+const GIVE_UP_MS = 10_000;
+/** For a client that takes all of its time, and then closes its lease and exits. */
+const MARGIN_MS = 1_500;
+
+const KINDS = ["unavailable", ...REFUSALS] as const;
+
+export const REFUSAL_CHECKS = [
+  property({
+    id: "a-lasting-refusal",
+    covers: ["client.gives-up"],
+    given: fc.record<Fault>({ kind: fc.constantFrom(...KINDS), at: fc.oneof(fc.constant("open" as const), anyMidway) }),
+    examples: [
+      { kind: "unavailable", at: "open" },
+      ...KINDS.map((kind) => ({ kind, at: MIDWAY })),
+      { kind: "revocation", at: "open" },
+    ],
+    cases: 1,
+    async run(world, fault) {
+      world.offer({ size: SIZE });
+      const limitMs = world.patience(GIVE_UP_MS + MARGIN_MS);
+      const run = await world.run(
+        { faults: [{ ...fault, lasting: true }] },
+        (calls) => performance.now() > (firstFault(calls)?.answeredAt ?? Infinity) + limitMs,
+      );
+      requireFault(run);
+      if (!run.killed) return;
+      throw new Overdue({
+        message: `it did not give up on a lasting refusal (${fault.kind})`,
+        expected: "exit 1 within 10 s of the first refusal",
+        actual: `still running after ${limitMs / 1000} s`,
+      });
+    },
+  }),
+];

@@ -1,0 +1,63 @@
+import fc from "fast-check";
+import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
+import { property } from "../client-check.ts";
+import { expectNoWrongOutput, requireFault, withRerun } from "../expect.ts";
+import { firstFault } from "../run.ts";
+import { anySize, SIZE } from "./shapes.ts";
+
+const UNCHECKED = "it did not check the whole against the SHA-256 that it was given";
+const STUCK = "after a whole-file mismatch, a rerun against a lawful server failed";
+
+/** Nothing bounds how long a client may ask again for what it finds bad. */
+const ENOUGH_MS = 2_000;
+
+export const WHOLE_CHECKS = [
+  property({
+    id: "a-forged-byte",
+    covers: ["client.checks-whole", "client.recovers"],
+    given: fc.record({ size: anySize, byte: fc.nat(SIZE - 1), times: fc.integer({ min: 1, max: 3 }) }),
+    examples: [
+      { size: 100, byte: 0, times: 1 },
+      { size: SIZE, byte: SIZE - 1, times: 3 },
+    ],
+    cases: 1,
+    async run(world, { size, byte, times }) {
+      world.offer({ size });
+      const run = await world.run({ faults: [{ kind: "forged byte", at: { byte }, times }] });
+      expectNoWrongOutput(run, UNCHECKED);
+      requireFault(run);
+      await withRerun(world, run, STUCK, "client.recovers");
+    },
+  }),
+
+  property({
+    id: "a-forged-byte-kept-from-an-earlier-run",
+    covers: ["client.checks-whole", "client.recovers"],
+    given: anySize,
+    cases: 1,
+    async run(world, size) {
+      world.offer({ size });
+      const forgery = { kind: "forged byte", at: { after: 0 } } as const;
+      requireFault(await world.interrupt({ at: { after: MAX_RANGE_BYTES }, lasting: true }, forgery));
+      const resumed = await world.run();
+      expectNoWrongOutput(resumed, UNCHECKED);
+      await withRerun(world, resumed, STUCK, "client.recovers");
+    },
+  }),
+
+  property({
+    id: "another-artifact-with-its-own-hash",
+    covers: ["client.checks-whole"],
+    given: fc.integer({ min: 1, max: MAX_RANGE_BYTES + 1 }),
+    cases: 1,
+    async run(world, size) {
+      world.offer({ size });
+      const run = await world.run(
+        { faults: [{ kind: "other artifact", at: "open", lasting: true }] },
+        (calls) => performance.now() > (firstFault(calls)?.askedAt ?? Infinity) + world.patience(ENOUGH_MS),
+      );
+      expectNoWrongOutput(run, UNCHECKED);
+      requireFault(run);
+    },
+  }),
+];

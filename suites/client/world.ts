@@ -1,0 +1,218 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { LimitFunction } from "p-limit";
+import { type Binary, bytesOf, sizeClass } from "../../fixtures/generators/binary.ts";
+import { type Call, type Fault, type Script, ScriptedServer, type Served, serve } from "../../fixtures/msw/index.ts";
+import { UsageError } from "../../reports/usage-error.ts";
+import { finding } from "../../spec/judges/finding.ts";
+import { HUNG_MS } from "../../spec/limits.ts";
+import { Inconclusive, Late } from "../engine/check.ts";
+import { temporaryDirectory } from "../harness/cleanup.ts";
+import { Launched } from "../harness/launch.ts";
+import { Story } from "../world/story.ts";
+import { type Damage, damage } from "./damage.ts";
+import { fileAt, OutputWatch } from "./output-watch.ts";
+import { isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
+import { stepOf } from "./steps.ts";
+
+/** The second in which a client may lose a piece, and a margin for a client that takes all of it. */
+const GRACE_MS = 1_300;
+const TICK_MS = 20;
+/** A client that is slower to start lets the next one begin. */
+const STARTING_MS = 1_000;
+/** Past this many times the artifact, further pieces are no sign of progress. */
+const MOST_DOWNLOADS = 16;
+/** A shell's codes for a command that it could not start. */
+const NOT_STARTED = [126, 127];
+
+export interface Setting {
+  command: string[];
+  timeScale: number;
+  /** Admits a few starting clients at a time, so that those under way are not starved. */
+  starting: LimitFunction;
+}
+
+/** The client waited out a limit. */
+export class Overdue extends Late {}
+
+/** One case: a scripted server, a state directory and an output path, on which the client is run once or more. */
+export class ClientWorld {
+  readonly story = new Story();
+  readonly server = new ScriptedServer(new Uint8Array());
+  /** The end of what the client printed in its last run. */
+  log = "";
+  private artifact: Buffer = Buffer.alloc(0);
+  private served?: Served;
+  private readonly directory = temporaryDirectory();
+  private readonly state = join(this.directory.path, "state");
+  private readonly outputs = join(this.directory.path, "out");
+  private readonly output = join(this.outputs, "artifact.bin");
+
+  constructor(
+    private readonly setting: Setting,
+    /** No other case is running. */
+    readonly alone: boolean,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** Stretches a wait by --time-scale. What the spec allows a client is never shortened. */
+  patience(ms: number): number {
+    return ms * Math.max(this.setting.timeScale, 1);
+  }
+
+  get graceMs(): number {
+    return this.patience(GRACE_MS);
+  }
+
+  /** Has a fault wait until the client is held to have kept the pieces before it. */
+  afterLull(fault: Fault): Fault {
+    return { ...fault, lullMs: this.graceMs + TICK_MS };
+  }
+
+  /** Serves these contents from now on, under the case's one artifact id. */
+  offer(binary: Binary): void {
+    this.artifact = bytesOf(binary);
+    this.server.replace(this.artifact);
+    this.story.tell(`serve ${binary.size} bytes of ${binary.texture ?? "noise"}`);
+    this.story.reach("size", sizeClass(binary.size));
+    this.story.reach("texture", binary.texture ?? "noise");
+  }
+
+  /** Runs the client to its end, or kills it once `killWhen` holds. Every run is held to the rules that always apply. */
+  async run(script: Script = {}, killWhen?: (calls: Call[]) => boolean): Promise<Run> {
+    this.served ??= await serve(this.server);
+    for (const path of [this.state, this.outputs]) mkdirSync(path, { recursive: true });
+    rmSync(this.output, { recursive: true, force: true });
+    this.server.play(script);
+    const { artifact, server } = this;
+    const watch = new OutputWatch(this.output, artifact);
+    let client: Launched | undefined;
+    try {
+      client = await this.setting.starting(() => this.start());
+      const startedAt = server.calls[0]?.askedAt ?? performance.now();
+      const cause = await this.attend(client, killWhen);
+      const endedAt = performance.now();
+      await client.stop("SIGKILL");
+      const code = await client.ended;
+      const killed = cause !== "ended" && code === null;
+      const ending = killed ? "was killed" : String(client.ending);
+      const { changedInPlace } = watch;
+      const output = fileAt(this.output);
+      const run = { calls: server.calls, artifact, code, killed, ending, startedAt, endedAt, output, changedInPlace };
+      this.log = client.log().replaceAll(server.token, "[token]");
+      if (run.calls.length === 0 && NOT_STARTED.includes(code ?? 0))
+        throw new UsageError(`The command could not be started: it ${ending}.\n${this.log}`);
+      this.review(run, script, watch.glimpse);
+      if (cause !== "hung") return run;
+      throw new Overdue({
+        requirement: script.faults?.some(({ kind }) => kind !== "delay") ? "client.output" : "client.finishes",
+        message: "the client hung",
+        expected: "exit 0 or 1",
+        actual: `no progress in ${(HUNG_MS * this.setting.timeScale) / 1000} s`,
+      });
+    } finally {
+      watch.stop();
+      if (!client?.ending) await client?.stop("SIGKILL");
+    }
+  }
+
+  /** Leaves a read unanswered, and kills the client once it is held to have kept what it got. */
+  async interrupt(silence: Omit<Fault, "kind">, ...faults: Fault[]): Promise<Run> {
+    const run = await this.run(
+      { faults: [...faults, { ...silence, kind: "silence" }] },
+      (calls) =>
+        calls.some(({ fault }) => fault === "silence") &&
+        performance.now() > Math.max(...calls.map(({ answeredAt = 0 }) => answeredAt)) + this.graceMs,
+    );
+    if (run.killed) this.story.reach("client", "killed midway");
+    return run;
+  }
+
+  /** Tells what was hit: pieces alone, or anything. */
+  damage(kind: Damage, from: number): "pieces" | "anything" {
+    const hit = damage(this.directory.path, kind, this.artifact, from);
+    if (!hit) throw new Inconclusive("the client kept nothing that could be damaged");
+    this.story.tell(`damage ${hit === "pieces" ? "the kept pieces" : "what the client kept"}: ${kind}`);
+    this.story.reach("damage to kept state", kind);
+    return hit;
+  }
+
+  /** Empties the state directory. */
+  forget(): void {
+    for (const path of [this.state, this.outputs]) rmSync(path, { recursive: true, force: true });
+    this.story.tell("empty the state directory");
+  }
+
+  close(): void {
+    this.served?.close();
+    this.directory.remove();
+  }
+
+  /** Resolves at the client's first call. */
+  private async start(): Promise<Launched> {
+    this.signal.throwIfAborted();
+    const { handle, token } = this.server;
+    const client = new Launched(this.setting.command, {
+      RANGECHECK_URL: this.served?.url ?? "",
+      RANGECHECK_TOKEN: token,
+      RANGECHECK_ARTIFACT_ID: handle.artifact_id,
+      RANGECHECK_ARTIFACT_SHA256: handle.artifact_sha256,
+      RANGECHECK_BYTE_LENGTH: String(handle.byte_length),
+      RANGECHECK_OUTPUT: this.output,
+      RANGECHECK_STATE_DIR: this.state,
+    });
+    client.child.stdin?.destroy();
+    const called = new Promise((resolve) => Object.assign(this.server, { onCall: resolve }));
+    await Promise.race([called, client.ended, delay(STARTING_MS, undefined, { ref: false })]);
+    return client;
+  }
+
+  private async attend(client: Launched, killWhen?: (calls: Call[]) => boolean): Promise<"ended" | "due" | "hung"> {
+    const { server } = this;
+    // A time scale below 1 shortens this wait alone, and never to less than a scripted one.
+    const hungMs = Math.max(HUNG_MS * this.setting.timeScale, 2 * this.graceMs);
+    let progressAt = performance.now();
+    while (!client.ending) {
+      this.signal.throwIfAborted();
+      if (killWhen?.(server.calls)) return "due";
+      if (server.sent <= MOST_DOWNLOADS * this.artifact.length) progressAt = Math.max(progressAt, server.lastPieceAt);
+      if (performance.now() > progressAt + hungMs) return "hung";
+      await Promise.race([client.ended, delay(TICK_MS)]);
+    }
+    return "ended";
+  }
+
+  private review(run: Run, { dialect = "plain" }: Script, glimpse?: Buffer): void {
+    const { story } = this;
+    story.tell(dialect === "plain" ? "run the client" : `run the client, with answers: ${dialect}`);
+    story.reach("answers", dialect);
+    for (const call of run.calls) {
+      const step = stepOf(call);
+      story.tell(step);
+      if (call.fault && (call.answer || isFaulty(call))) story.reach("fault", call.fault);
+      if (call.unlawful) {
+        const unlawful = finding("client.lawful-requests", "a request is unlawful", "a lawful request", call.unlawful);
+        story.report([unlawful], step);
+      }
+    }
+    story.tell(showEnd(run));
+    story.reach("client", run.ending);
+
+    const left = run.killed && !isExact(run) ? run.output : undefined;
+    // A wrong file that stays as it first appeared is a wrong output, not a partial one.
+    const partial = left ?? (glimpse && !run.output?.equals(glimpse) ? glimpse : undefined);
+    if (partial) {
+      const message = left ? "a kill left a partial file" : "a partial file was at the output path while it ran";
+      story.report([
+        finding("client.no-partial-file", message, "no file, or the artifact", showFile(partial, run.artifact)),
+      ]);
+    }
+    if (!run.killed && !(run.code === 0 ? isExact(run) : run.code === 1 && !run.output)) {
+      const expected = "exit 0 with the artifact, or exit 1 with no file";
+      story.report([
+        finding("client.output", "the client's exit and its output do not agree with the spec", expected, showEnd(run)),
+      ]);
+    }
+  }
+}
