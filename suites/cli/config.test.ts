@@ -77,7 +77,9 @@ test("init writes a config that works, and never over another", async () => {
 });
 
 test("list shows every requirement, and explain one with its checks", async () => {
-  expect(JSON.parse((await rangecheck(["list", "--json"])).stdout)).toMatchObject(REQUIREMENTS);
+  const listed: { checks: string[] }[] = JSON.parse((await rangecheck(["list", "--json"])).stdout);
+  expect(listed).toMatchObject(REQUIREMENTS);
+  expect(listed.filter(({ checks }) => checks.length === 0)).toEqual([]);
   expect((await rangecheck(["explain", "read.pin"])).stdout).toMatch(/state_mismatch[\s\S]*read-with-a-wrong-hash/);
   expect((await rangecheck(["explain", "read.pins"])).stderr).toContain("read.pin, ");
 });

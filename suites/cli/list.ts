@@ -1,8 +1,9 @@
 import { REQUIREMENTS, type RequirementId } from "../../spec/requirements.ts";
 import { SERVER_CHECKS } from "../checks/index.ts";
+import { CLIENT_CHECKS } from "../client/checks/index.ts";
 import type { Check } from "../engine/check.ts";
 
-export const ALL_CHECKS: Check[] = [...SERVER_CHECKS];
+export const ALL_CHECKS: Check[] = [...SERVER_CHECKS, ...CLIENT_CHECKS];
 
 export const checksOf = (id: RequirementId): Check[] => ALL_CHECKS.filter(({ covers }) => covers.includes(id));
 
