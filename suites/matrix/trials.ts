@@ -1,5 +1,7 @@
+import { CLIENT_MUTANTS } from "../../fixtures/mutants/client/index.ts";
 import { MUTANTS } from "../../fixtures/mutants/index.ts";
 import type { Mutant } from "../../fixtures/mutants/mutant.ts";
+import { CLIENT_VARIANTS } from "../../fixtures/variants/client/index.ts";
 import { VARIANTS } from "../../fixtures/variants/index.ts";
 import type { Variant } from "../../fixtures/variants/variant.ts";
 import { packageFile } from "../../spec/installation.ts";
@@ -23,7 +25,13 @@ interface Family {
 }
 
 const SERVERS: Family = { verb: "run", bin: "dist/fixtures/mutants/bin.js", mutants: MUTANTS, variants: VARIANTS };
-const FAMILIES = [SERVERS];
+const CLIENTS: Family = {
+  verb: "client",
+  bin: "dist/fixtures/mutants/client/bin.js",
+  mutants: CLIENT_MUTANTS,
+  variants: CLIENT_VARIANTS,
+};
+const FAMILIES = [SERVERS, CLIENTS];
 
 const trial = ({ verb, bin }: Family, name: string, changes: string[], breaks?: RequirementId): Trial => ({
   name: verb === "client" ? `client/${name}` : name,
