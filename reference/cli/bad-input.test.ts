@@ -67,8 +67,11 @@ test("a disk that takes no more leaves no part of a file, and the rerun finishes
   await user.serve();
   // First while keeping pieces, and then, with all of them kept, while writing the output.
   expectRefusal(await user.run(["fetch", "handle.json", "-o", "copy"], full), "EFBIG");
-  expect((await user.run(["fetch", "handle.json"])).bytes.equals(bytes)).toBe(true);
+  const unread = user.start(["fetch", "handle.json"]);
+  unread.child.stdout.once("data", () => unread.child.stdout.destroy());
+  await new Promise((ended) => unread.child.once("exit", ended));
   expectRefusal(await user.run(["fetch", "handle.json", "-o", "copy"], full), "EFBIG");
+  expect((await user.run(["fetch", "handle.json"])).bytes.equals(bytes)).toBe(true);
   expect(readdirSync(user.at()).sort()).toEqual([".local", "handle.json", "source"]);
 });
 

@@ -1,4 +1,4 @@
-import { accessSync, constants, createReadStream, statSync } from "node:fs";
+import { accessSync, constants, createReadStream, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { checkHandle, download, FileStore, type Handle, nodeCodec, Pieces, save } from "../client/node/index.ts";
 import { refuseExisting } from "../client/node/save.ts";
@@ -40,8 +40,9 @@ export async function fetchArtifact(source: string | undefined, options: FetchOp
     if (output !== "-") await save(pieces.bytes(), output);
   });
   if (output === "-") for await (const bytes of pieces.bytes()) await print(bytes);
-  // No hash can clear a range's pieces of suspicion, so they serve only to resume it.
-  if (!whole) store.clear();
+  // The pieces serve only to resume. A fetch of the same content that runs meanwhile keeps its open file.
+  store.close();
+  rmSync(store.path, { force: true });
   if (output !== "-" && process.stderr.isTTY) say(`Saved ${output}.`);
 }
 

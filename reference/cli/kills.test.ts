@@ -40,7 +40,7 @@ test("64 MiB arrive exactly though client and server are killed, and kept pieces
   expect(await user.run(fetchArgs, { env: { RANGECHECK_TOKEN: token } })).toMatchObject({ code: 0 });
   store.close();
   expect(readFileSync(user.at("copy")).equals(bytes)).toBe(true);
-  expect(readdirSync(join(user.state, "pieces"))).toHaveLength(1);
+  expect(readdirSync(join(user.state, "pieces"))).toEqual([]);
   const ledger = await collect(events({ url: server.url, token, transport: nodeTransport }));
   const reads = ledger.filter((it) => it.principal === principal && it.tool === "read_range" && it.stage === "started");
   expect(reads).toHaveLength(missing);
