@@ -44,6 +44,8 @@ export class ClientWorld {
   log = "";
   private artifact: Buffer = Buffer.alloc(0);
   private served?: Served;
+  /** Damage to more than pieces may have reached what a client builds requests from, such as a saved lease id. */
+  private garbled = false;
   private readonly directory = temporaryDirectory();
   private readonly state = join(this.directory.path, "state");
   private readonly outputs = join(this.directory.path, "out");
@@ -109,7 +111,7 @@ export class ClientWorld {
         requirement: script.faults?.some(({ kind }) => kind !== "delay") ? "client.output" : "client.finishes",
         message: "the client hung",
         expected: "exit 0 or 1",
-        actual: `no progress in ${(HUNG_MS * this.setting.timeScale) / 1000} s`,
+        actual: `no progress in ${this.patience(HUNG_MS) / 1000} s`,
       });
     } finally {
       watch.stop();
@@ -135,6 +137,7 @@ export class ClientWorld {
     if (!hit) throw new Inconclusive("the client kept nothing that could be damaged");
     this.story.tell(`damage ${hit === "pieces" ? "the kept pieces" : "what the client kept"}: ${kind}`);
     this.story.reach("damage to kept state", kind);
+    this.garbled ||= hit === "anything";
     return hit;
   }
 
@@ -170,8 +173,7 @@ export class ClientWorld {
 
   private async attend(client: Launched, killWhen?: (calls: Call[]) => boolean): Promise<"ended" | "due" | "hung"> {
     const { server } = this;
-    // A time scale below 1 shortens this wait alone, and never to less than a scripted one.
-    const hungMs = Math.max(HUNG_MS * this.setting.timeScale, 2 * this.graceMs);
+    const hungMs = this.patience(HUNG_MS);
     let progressAt = performance.now();
     while (!client.ending) {
       this.signal.throwIfAborted();
@@ -191,7 +193,7 @@ export class ClientWorld {
       const step = stepOf(call);
       story.tell(step);
       if (call.fault && (call.answer || isFaulty(call))) story.reach("fault", call.fault);
-      if (call.unlawful) {
+      if (call.unlawful && !this.garbled) {
         const unlawful = finding("client.lawful-requests", "a request is unlawful", "a lawful request", call.unlawful);
         story.report([unlawful], step);
       }
