@@ -134,6 +134,7 @@ export const ACCESS_CHECKS = [
   property({
     id: "a-long-history-of-policies",
     covers: ["access.policy"],
+    needs: ["much work"],
     ...fixed,
     async run(world) {
       const { owner, artifact, lease: first } = await world.leased(SMALL);

@@ -5,7 +5,7 @@ import { cursorOf, endOf, isLast, runsOf } from "../../spec/judges/history.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
-import { property, type ServerCheck } from "../stage/server-check.ts";
+import { type Need, property, type ServerCheck } from "../stage/server-check.ts";
 import { assume, expectServed, expectThat } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { hold } from "../world/mid-pass.ts";
@@ -45,16 +45,11 @@ function load(world: World, workers: number, work: () => Promise<unknown>, round
   };
 }
 
-const killedUnderLoad = (
-  id: string,
-  requirement: RequirementId,
-  names: FactName[],
-  needs: ServerCheck["needs"],
-): ServerCheck =>
+const killedUnderLoad = (id: string, requirement: RequirementId, names: FactName[], needs: Need[]): ServerCheck =>
   property({
     id,
     covers: [requirement],
-    needs,
+    needs: ["much work", "process", ...needs],
     given: fc.record({
       last: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length }),
       factsBefore: fc.nat(20),
@@ -112,13 +107,13 @@ async function expectInterrupted(reader: Member): Promise<void> {
 }
 
 export const CRASH_CHECKS = [
-  killedUnderLoad("state-across-a-kill", "crash.state", [...STATE_FACT_NAMES, "lease being read"], ["process"]),
-  killedUnderLoad("events-across-a-kill", "crash.events", LEDGER_FACT_NAMES, ["process", "ledger"]),
+  killedUnderLoad("state-across-a-kill", "crash.state", [...STATE_FACT_NAMES, "lease being read"], []),
+  killedUnderLoad("events-across-a-kill", "crash.events", LEDGER_FACT_NAMES, ["ledger"]),
 
   property({
     id: "runs-cut-off-by-a-kill",
     covers: ["crash.interrupted"],
-    needs: ["process", "ledger"],
+    needs: ["much work", "process", "ledger"],
     ...fixed,
     async run(world) {
       if (!world.target.canRestart) throw new Lacking("the harness cannot restart the target");

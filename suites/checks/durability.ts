@@ -109,9 +109,10 @@ export const DURABILITY_CHECKS = [
   property({
     id: "state-and-events-across-a-restart",
     covers: [...STATE, "durable.events"],
+    alsoTests: ["ledger.life-cycle"],
     // A target that the harness cannot restart is judged on recreation alone.
     supplementary: true,
-    needs: ["process"],
+    needs: ["much work", "process"],
     ...someOf([...STATE_FACT_NAMES, ...LEDGER_FACT_NAMES]),
     cases: 0,
     run: (world, names) =>

@@ -144,6 +144,7 @@ export const EXPIRY_CHECKS = [
   property({
     id: "a-long-history-of-leases",
     covers: ["lease.lasts", "open.no-revival", "close.ends-lease"],
+    needs: ["much work"],
     ...fixed,
     async run(world) {
       const { owner, artifact, lease } = await world.leased({ size: 100 });

@@ -34,6 +34,7 @@ export const INTEGRITY_RACE_CHECKS = [
   property({
     id: "damage-among-busy-readers",
     covers: ["integrity.fresh-pass"],
+    needs: ["much work"],
     ...only(MIB, 4 * MIB),
     async run(world, size) {
       const { artifact, lease } = await world.leased(unique(Math.min(size, world.largeBytes)));
@@ -71,7 +72,7 @@ export const INTEGRITY_RACE_CHECKS = [
     id: "damage-behind-a-watched-pass",
     covers: ["integrity.fresh-pass"],
     supplementary: true,
-    needs: ["process"],
+    needs: ["much work", "process"],
     ...fixed,
     async run(world) {
       const { seen } = await byWatching(world, laterReadsAfterDamage, 2);
@@ -101,6 +102,7 @@ export const INTEGRITY_RACE_CHECKS = [
   property({
     id: "range-damaged-and-repaired-under-reads",
     covers: ["integrity.right-bytes"],
+    needs: ["much work"],
     given: fc.record({ size: fc.constantFrom(300_000, MIB), atEnd: fc.boolean() }),
     examples: [true, false].map((atEnd) => ({ size: MIB, atEnd })),
     cases: 0,

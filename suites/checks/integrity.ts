@@ -58,6 +58,7 @@ export const INTEGRITY_CHECKS = [
   property({
     id: "damage-in-a-large-artifact",
     covers: ["integrity.outside-range", "integrity.every-read"],
+    needs: ["much work"],
     ...only({ size: 2 * MIB + 1, shares: [1, 0.55] }, { size: LARGE_BYTES, shares: [0.83, 0.07, 0.47, 1] }),
     async run(world, { size: wanted, shares }) {
       const size = Math.min(wanted, world.largeBytes);
@@ -88,7 +89,7 @@ export const INTEGRITY_CHECKS = [
       of(70_000, at(0), flip(index % 2 ? 10 : 69_000), { ...flip(10), newFile: true }).map((damaged) => ({
         damaged,
         again,
-        reads: index ? 1 : 12,
+        reads: index ? 1 : damaged.damage.newFile ? 12 : 110,
         keepTimes: index < 2,
       })),
     ),
@@ -106,6 +107,8 @@ export const INTEGRITY_CHECKS = [
         await lease.read(again === "another range" ? at(range.offset >> 1, 1) : range),
         equal ? DAMAGED : "integrity_failed",
       );
+      // For a server that verifies only some of the reads of a source that it has come to trust.
+      if (reads > 3) for (let count = 0; count < 3; count++) expectRefusal(await lease.read(range), DAMAGED);
     },
   }),
 
@@ -151,11 +154,11 @@ export const INTEGRITY_CHECKS = [
   property({
     id: "source-removed",
     covers: ["integrity.missing"],
-    given: fc.record({ reading: uniqueReading, warm: fc.boolean() }),
-    examples: [false, true].map((warm) => ({ reading: UNIQUE_READING, warm })),
-    async run(world, { reading: { binary, range }, warm }) {
+    given: fc.record({ reading: uniqueReading, reads: fc.nat(1) }),
+    examples: [0, 1, 20].map((reads) => ({ reading: UNIQUE_READING, reads })),
+    async run(world, { reading: { binary, range }, reads }) {
       const { artifact, lease } = await world.leased(binary);
-      if (warm) await lease.mustRead(range);
+      for (let count = 0; count < reads; count++) await lease.mustRead(range);
       await artifact.damage({ kind: "remove" });
       expectRefusal(await lease.read(range), "source_unavailable");
     },
@@ -165,7 +168,7 @@ export const INTEGRITY_CHECKS = [
     id: "damage-to-the-smallest-artifacts",
     covers: ["integrity.inside-range", "read.at-end"],
     supplementary: true,
-    needs: ["process"],
+    needs: ["much work", "process"],
     ...fixed,
     async run(world) {
       world.spoil();

@@ -34,9 +34,13 @@ export const LONG_LEDGER_CHECKS = [
     // It is one case, since so long a ledger is costly to make.
     id: "a-reader-behind-a-long-ledger",
     covers: ["stream.slow-reader", "stream.replay", "page.run", "stream.run"],
+    needs: ["much work"],
+    alsoTests: ["ledger.immutable"],
     ...fixed,
     async run(world) {
       const { owner, lease } = await world.leased({ size: 16 });
+      // The recorder holds this reading against the last, for a server that compacts old events away.
+      await owner.events();
       const stream = await Stream.ready(owner);
       stream.pause();
       const more = upTo(PEEKS_BEHIND * Math.min(world.setting.effort, 3));

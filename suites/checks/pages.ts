@@ -81,6 +81,7 @@ export const PAGE_CHECKS = [
   property({
     id: "a-ledger-of-many-pages",
     covers: ["page.limit", "page.items", "page.has-more", "page.next-cursor"],
+    needs: ["much work"],
     ...fixed,
     async run(world) {
       const owner = await world.member();
@@ -170,16 +171,26 @@ export const PAGE_CHECKS = [
   property({
     id: "pages-of-one-run",
     covers: ["page.run"],
-    given: fc.record({ all: calls(2), limit: fc.integer({ min: 1, max: 4 }) }),
-    examples: [1, 50].map((limit) => ({ all: ["read" as const, "peek" as const, "refused close" as const], limit })),
-    async run(world, { all, limit }) {
+    given: fc.record({
+      all: calls(2),
+      limit: fc.integer({ min: 1, max: 4 }),
+      mostRuns: fc.integer({ min: 1, max: 4 }),
+    }),
+    examples: [1, 50].map((limit) => ({
+      all: ["read" as const, "peek" as const, "refused close" as const],
+      limit,
+      mostRuns: 10,
+    })),
+    async run(world, { all, limit, mostRuns }) {
       const { owner, lease } = await world.leased(SMALL);
       await commitAll(lease, all);
       const [colleague, namesake] = [await owner.colleague(), await owner.namesake()];
-      for (const [runId, run] of [...runsOf(await owner.events())].slice(0, 5)) {
+      const runs = [...runsOf(await owner.events())].slice(0, mostRuns);
+      for (const [runId, run] of runs) {
         expectNo(judgeSameEvents("page.run", "the run's pages", run, await walk(colleague, { limit }, String(runId))));
       }
-      for (const page of [await namesake.page({}, lease.opened?.runId), await owner.page({}, newId())]) {
+      const foreign = runs.map(([runId]) => namesake.page({}, String(runId)));
+      for (const page of await Promise.all([...foreign, owner.page({}, newId())])) {
         expectOutcome(page, ["ok", "scope_denied"]);
         expectThat(page.items.length === 0, "a foreign or unknown run has events", "none", page.items[0]);
       }

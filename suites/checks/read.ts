@@ -174,6 +174,7 @@ export const READ_CHECKS = [
   property({
     id: "large-artifacts",
     covers: ["read.sizes", "read.length", "read.bytes"],
+    needs: ["much work"],
     ...only(MIB - 1, MIB, 5 * MIB + 3, LARGE_BYTES),
     async run(world, wanted) {
       const { maxArtifactBytes, effort } = world.setting;

@@ -37,23 +37,16 @@ interface Crowd {
   send(): Promise<Answer>;
 }
 
-/** Under a watch there is no company, since its passes would count as this read's. */
-async function gather(
-  { owner, artifact }: Scene,
-  { reading, company }: Crowded,
-  held: boolean,
-  ttl?: number,
-): Promise<Crowd> {
+async function gather({ owner, artifact }: Scene, { reading, company }: Crowded, ttl?: number): Promise<Crowd> {
   const leases = new Map<Company, Lease>();
-  for (const whose of new Set(held ? company : [])) {
+  for (const whose of new Set(company)) {
     if (whose !== "the same lease's")
       leases.set(whose, await (whose === "a colleague's" ? await owner.colleague() : owner).open(artifact));
   }
   const lease = await owner.open(artifact, ttl);
   const others: Crowd["others"] = [];
   const send = (): Promise<Answer> => {
-    for (const whose of held ? company : [])
-      others.push({ whose, read: (leases.get(whose) ?? lease).read(reading.range) });
+    for (const whose of company) others.push({ whose, read: (leases.get(whose) ?? lease).read(reading.range) });
     return lease.read(reading.range);
   };
   return { lease, others, send };
@@ -74,8 +67,8 @@ const revokedDuringThePass = (
     given: crowded,
     examples: CROWDS,
     async run(world, given) {
-      const { answer, seen } = await midPass(world, given.reading.binary, async (scene, held) => {
-        const { lease, others, send } = await gather(scene, given, held);
+      const { answer, seen } = await midPass(world, given.reading.binary, async (scene) => {
+        const { lease, others, send } = await gather(scene, given);
         if (given.warm) await lease.mustRead(given.reading.range);
         return { send, meanwhile: async () => ({ others, codes: await revoke(lease, kind) }) };
       });
@@ -123,8 +116,8 @@ export const RECHECK_CHECKS = [
     examples: CROWDS.slice(0, 5).filter(({ warm }) => !warm),
     cases: 0,
     async run(world, crowd) {
-      const { answer } = await midPass(world, crowd.reading.binary, async (scene, held) => {
-        const { lease, send } = await gather(scene, crowd, held, world.ttl(1));
+      const { answer } = await midPass(world, crowd.reading.binary, async (scene) => {
+        const { lease, send } = await gather(scene, crowd, world.ttl(1));
         return { send, until: lease.latestEnd };
       });
       world.story.reach("revocation during a pass", "expiry");

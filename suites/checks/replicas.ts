@@ -57,7 +57,7 @@ export const REPLICA_CHECKS = [
     id: "two-processes-on-one-state",
     covers: ["replicas.one-target"],
     alsoTests: ["ledger.life-cycle"],
-    needs: ["replicas", "process", "mid-pass"],
+    needs: ["much work", "replicas", "process", "mid-pass"],
     // One case does it all, since each costs the start of a process.
     ...fixed,
     async run(world) {

@@ -48,7 +48,7 @@ export const RESOURCE_CHECKS = [
     id: "passes-seen-from-outside",
     covers: ["pass.blocks", "integrity.every-read"],
     supplementary: true,
-    needs: ["process"],
+    needs: ["much work", "process"],
     ...fixed,
     async run(world) {
       await idleTree(world);
@@ -67,7 +67,7 @@ export const RESOURCE_CHECKS = [
   property({
     id: "memory-of-a-pass",
     covers: ["pass.memory"],
-    needs: ["process"],
+    needs: ["much work", "process"],
     ...fixed,
     async run(world) {
       await idleTree(world);
@@ -92,7 +92,7 @@ export const RESOURCE_CHECKS = [
   property({
     id: "files-of-failed-and-abandoned-reads",
     covers: ["pass.releases-file"],
-    needs: ["path", "process"],
+    needs: ["much work", "path", "process"],
     ...fixed,
     async run(world) {
       const tree = await idleTree(world);

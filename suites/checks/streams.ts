@@ -115,6 +115,20 @@ export const STREAM_CHECKS = [
   }),
 
   property({
+    id: "a-long-lived-stream",
+    covers: ["stream.live"],
+    needs: ["much work", "stream"],
+    ...fixed,
+    async run(world) {
+      const { owner, lease } = await world.leased({ size: 100 });
+      const stream = await Stream.ready(owner);
+      // More events than common buffers hold, one at a time and then in bursts.
+      for (const callers of [1, 24]) await keepBusy(callers, upTo(48), () => commit(lease, "peek"));
+      await expectAllUpToNow(stream, lease, "stream.live");
+    },
+  }),
+
+  property({
     id: "subscribing-and-reconnecting-under-load",
     covers: ["stream.handover"],
     needs: ["stream"],
@@ -172,8 +186,8 @@ export const STREAM_CHECKS = [
     covers: ["stream.run"],
     supplementary: true,
     needs: ["hold", "stream"],
-    ...only(...(["read_range", "peek"] as const)),
-    async run(world, wanted) {
+    ...every({ fails: BOTH, wanted: ["read_range", "peek"] as const }),
+    async run(world, { fails, wanted }) {
       const tool = world.offered(wanted);
       const { seen, answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
         const lease = await owner.open(artifact);
@@ -182,6 +196,7 @@ export const STREAM_CHECKS = [
           const namesake = await owner.namesake();
           const streams = await Promise.all([Stream.ready(owner, { runId }), Stream.open(namesake, { runId })]);
           await commit(lease, "refused close");
+          if (fails) await owner.changePolicy();
           return { owner, streams };
         };
         return { send: () => lease.call(tool), meanwhile };
@@ -202,10 +217,12 @@ export const STREAM_CHECKS = [
     ...fixed,
     async run(world) {
       const { owner, lease } = await world.leased(SMALL);
-      const streams = [
-        await Stream.open(await owner.namesake(), { runId: lease.opened?.runId }),
-        await Stream.open(owner, { runId: newId() }),
-      ];
+      await commit(lease, "peek");
+      const namesake = await owner.namesake();
+      const foreign = [...runsOf(await owner.events()).keys()].map((runId) =>
+        Stream.open(namesake, { runId: String(runId) }),
+      );
+      const streams = await Promise.all([...foreign, Stream.open(owner, { runId: newId() })]);
       await lease.read();
       await Promise.all(
         streams.map((stream) => stream.until(() => stream.events.length > 0, world.patience.liveEventMs)),

@@ -4,7 +4,8 @@ import { isRequirementId, type RequirementId, SPEC_SHA256 } from "../../spec/req
 import { type ReplayFile, SCENARIO, type Traces } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Counterexample, Observations, Waiver } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
-import { type FailedCase, Runner, resultOf } from "./runner.ts";
+import type { FailedCase } from "./counterexample.ts";
+import { Runner, resultOf } from "./runner.ts";
 import { isClaimed, type Selection, select } from "./selection.ts";
 import type { Subject } from "./subject.ts";
 
@@ -54,10 +55,7 @@ export class Qualification {
     const { replay } = this.options;
     const result = await this.runner.run(check, replay && { given: check.stored?.load(replay.given) ?? replay.given });
     this.results.set(check, result);
-    this.listener?.checkDone(
-      result,
-      check.covers.some((id) => this.runner.failures.has(id)),
-    );
+    this.listener?.checkDone(result, this.runner.foundFault(check));
     return result;
   }
 

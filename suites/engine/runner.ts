@@ -1,14 +1,12 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
-import type { Finding } from "../../spec/judges/finding.ts";
 import { type RequirementId, requirement } from "../../spec/requirements.ts";
 import type { CheckResult, Observations } from "../../spec/schemas/report.ts";
-import { casesOf, shrink } from "./cases.ts";
+import { casesOf } from "./cases.ts";
 import type { Check } from "./check.ts";
+import { type FailedCase, isBetter, minimise } from "./counterexample.ts";
 import { isClaimed } from "./selection.ts";
 import type { Attempt, Subject } from "./subject.ts";
-
-const SHRINK_TIME_MS = 5_000;
 
 export interface RunnerOptions {
   seed: number;
@@ -18,17 +16,6 @@ export interface RunnerOptions {
   /** Tells whether a failure of this requirement ends the run. */
   bailsOn?(id: RequirementId): boolean;
   onCase?(): void;
-}
-
-/** A case that broke a requirement. */
-export interface FailedCase {
-  check: Check;
-  /** Its place among the check's cases; none for one that was replayed. */
-  index?: number;
-  given: unknown;
-  finding: Finding;
-  attempt: Attempt;
-  shrinks: number;
 }
 
 export const resultOf = (check: Check, state: CheckResult["state"], reason?: string): CheckResult => ({
@@ -47,6 +34,7 @@ export class Runner {
   readonly inputs: Observations["inputs"] = {};
   /** The last case of each check that ran to its end, for the checks that `keep` names. */
   readonly kept = new Map<string, Attempt | undefined>();
+  private readonly broken = new Map<Check, Set<RequirementId>>();
   private readonly bail = new AbortController();
 
   constructor(
@@ -67,7 +55,9 @@ export class Runner {
 
     const { seed, effort } = this.options;
     const { most = Infinity, atOnce = 1 } = this.subject.pace(check);
-    const givens = replayed ? [replayed.given] : casesOf(check, seed, effort).slice(0, Math.ceil(most * effort));
+    const givens = replayed
+      ? [replayed.given]
+      : casesOf(check, seed, effort).slice(0, Math.ceil(most * Math.max(effort, 1)));
     const startedAt = performance.now();
     const tally = { ran: 0, reached: 0, stopped: false, missed: false, reason: "the run stopped at a failed must" };
 
@@ -88,7 +78,9 @@ export class Runner {
         last.inconclusive !== undefined && (last.lacking === true || index < (check.examples?.length ?? 0));
       tally.missed ||= missed;
       tally.stopped ||=
-        last.costly === true || (missed && !last.lacking) || check.covers.every((id) => this.failedIn(check, id));
+        last.costly === true ||
+        (missed && !last.lacking) ||
+        check.covers.every((id) => this.broken.get(check)?.has(id));
       this.options.onCase?.();
     };
     await pLimit(atOnce).map(givens, runCase);
@@ -101,24 +93,14 @@ export class Runner {
     };
   }
 
-  failedIn(check: Check, id: RequirementId): boolean {
-    return this.failures.get(id)?.check === check;
+  /** Whether a case of this check broke a requirement, one that it covers or not. */
+  foundFault(check: Check): boolean {
+    return this.broken.has(check);
   }
 
-  /** Replaces a counterexample by the smallest form of it that breaks the same requirement. */
+  /** Replaces a counterexample by the smallest one that can be found in a bounded time. */
   async shrink(failed: FailedCase): Promise<void> {
-    const { check, index } = failed;
-    if (index === undefined || failed.attempt.costly || failed.attempt.tentative) return;
-    const timeLimitMs = SHRINK_TIME_MS * this.options.timeScale;
-    const timeUp = AbortSignal.timeout(Math.ceil(timeLimitMs));
-    setMaxListeners(0, timeUp);
-    failed.shrinks = await shrink(check, { seed: this.options.seed, index, timeLimitMs }, async (given) => {
-      for (const attempt of await this.subject.execute(check, given, timeUp)) {
-        const finding = attempt.findings.find((it) => it.requirement === failed.finding.requirement);
-        if (finding) return Boolean(Object.assign(failed, { given, attempt, finding }));
-      }
-      return false;
-    });
+    if (failed.index !== undefined) await minimise(this.subject, failed, this.options);
   }
 
   private note(found: Omit<FailedCase, "finding" | "shrinks">): void {
@@ -127,12 +109,10 @@ export class Runner {
       // What --only left out is reported only where it stands in the way of what was selected.
       const inTheWay = finding === found.attempt.stoppedBy || id === "target.responsive";
       if (!isClaimed(id, this.subject.profiles) || !(inTheWay || (this.options.only?.includes(id) ?? true))) continue;
+      const failed = { ...found, finding, shrinks: 0 };
       const known = this.failures.get(id);
-      const rank = ({ check, attempt }: typeof found): number =>
-        attempt.tentative ? 0 : check.covers.includes(id) ? 2 : 1;
-      if (!known || rank(found) > rank(known)) {
-        this.failures.set(id, { ...found, finding, shrinks: 0 });
-      }
+      if (!known || isBetter(failed, known)) this.failures.set(id, failed);
+      if (!found.attempt.tentative) this.broken.set(found.check, (this.broken.get(found.check) ?? new Set()).add(id));
       if (requirement(id).level === "must" && this.options.bailsOn?.(id)) this.bail.abort();
     }
   }

@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { type Dispatcher, Pool } from "undici";
 import type { Reply } from "../../spec/judges/history.ts";
+import { redial } from "./redial.ts";
 
 /** Far above a lawful page of 200 events. A longer body is cut off here, and its connection dropped. */
 export const MAX_RESPONSE_BYTES = 4 * 2 ** 20;
@@ -41,8 +42,8 @@ export class HttpClient {
   constructor(readonly url: string) {
     const { origin, pathname } = new URL(url);
     this.prefix = pathname.replace(/\/$/, "");
-    const waits = { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 0 };
-    this.pool = new Pool(origin, { ...waits, keepAliveTimeout: KEEP_ALIVE_MS });
+    const waits = { headersTimeout: 0, bodyTimeout: 0 };
+    this.pool = new Pool(origin, { ...waits, connect: redial, keepAliveTimeout: KEEP_ALIVE_MS });
   }
 
   send({ method, path, headers, body, last, signal, onData }: HttpRequest): Promise<HttpReply> {

@@ -14,6 +14,7 @@ interface Options {
   seed?: string[];
   seeds: string;
   busy?: boolean;
+  shrink: boolean;
   kind?: (keyof typeof KINDS)[];
   parallel: string;
   out: string;
@@ -27,6 +28,7 @@ program
   .option("--quick", "each mutant against its own requirement, with no shrinking; variants in teams")
   .option("--seed <n...>", "the seeds to use (default: new ones, or with --resume those begun)")
   .option("--seeds <count>", "how many new seeds to draw", "1")
+  .option("--no-shrink", "save the time of shrinking, and give no median")
   .option("--busy", "keep every core busy with another process meanwhile")
   .addOption(new Option("--kind <kinds...>", "what to try").choices(Object.keys(KINDS)))
   .option("--parallel <n>", "runs at once", "2")
@@ -35,7 +37,7 @@ program
   .parse();
 process.on("SIGINT", () => process.exit(130));
 
-const { quick = false, seed: given, seeds: count, busy, kind, parallel, out, resume } = program.opts<Options>();
+const { quick = false, seed: given, seeds: count, busy, shrink, kind, parallel, out, resume } = program.opts<Options>();
 const journal = join(out, quick ? "quick.jsonl" : "default.jsonl");
 mkdirSync(out, { recursive: true });
 if (!resume) rmSync(journal, { force: true });
@@ -69,7 +71,7 @@ const results = await pLimit(Number(parallel)).map(
   async ({ seed, trial }) => {
     const kept = earlier.find((it) => it.name === trial.name && it.seed === seed && it.good);
     const directory = join(out, `${trial.name.replace(/\W+/g, "-")}-${seed}`);
-    const result = kept ?? (await attempt(trial, { seed, quick, out: directory }));
+    const result = kept ?? (await attempt(trial, { seed, quick, shrink, out: directory }));
     if (!kept) appendFileSync(journal, `${JSON.stringify(result)}\n`);
     if (result.good) rmSync(directory, { recursive: true, force: true });
     console.log(line(result));
@@ -87,6 +89,6 @@ const share = (faulty: boolean): string => {
 const steps = results.flatMap((it) => it.steps ?? []);
 console.log(["", ...bad.map(line)].join("\n"));
 console.log(`Mutants caught: ${share(true)}. Lawful ones qualified: ${share(false)}. Seeds: ${seeds.join(", ")}.`);
-if (!quick && steps.length > 0) console.log(`The median counterexample has ${median(steps)} steps.`);
+if (steps.length > 0) console.log(`The median counterexample has ${median(steps)} steps.`);
 console.log(`${results.length - bad.length} passed, ${bad.length} failed`);
 process.exitCode = bad.length > 0 ? 1 : 0;

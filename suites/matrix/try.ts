@@ -20,6 +20,7 @@ export interface Way {
   seed: number;
   /** Each mutant meets only the checks of its own requirement, and nothing is shrunk. */
   quick: boolean;
+  shrink: boolean;
   out: string;
 }
 
@@ -52,7 +53,11 @@ async function judge(trial: Trial, way: Way): Promise<Judgement> {
   const { breaks } = trial;
   if (breaks === "anything") return judgeGenerated(trial, way);
   const own = breaks ? ["--only", breaks, "--no-shrink"] : [];
-  const report = await runSuite(trial, way, breaks ? ["--bail", ...(way.quick ? own : [])] : []);
+  const report = await runSuite(
+    trial,
+    way,
+    breaks ? ["--bail", ...(way.quick ? own : way.shrink ? [] : ["--no-shrink"])] : [],
+  );
   if (typeof report === "string") return { good: false, note: `NO VERDICT: ${report}` };
   const [failed, untested] = [idsWith(report, "fail"), idsWith(report, "untested")];
   if (!breaks) {
@@ -66,7 +71,7 @@ async function judge(trial: Trial, way: Way): Promise<Judgement> {
   }
 
   const example = report.failures.find((it) => it.requirement === breaks) ?? report.failures[0];
-  const steps = example?.steps.length;
+  const steps = way.shrink && !way.quick ? example?.steps.length : undefined;
   if (failed.includes(breaks)) return { good: true, note: `caught by ${breaks}`, steps };
   if (report.verdict !== "failed") return { good: false, note: `SURVIVED ${breaks}, ${report.verdict}` };
   // --bail stopped at a neighbour. That counts only if its own requirement catches it too.

@@ -24,9 +24,16 @@ export class Lanes {
     this.limits = { shared, waiting: pLimit(jobs * WAITING_FOR_EACH_JOB), own: pLimit(Math.min(jobs, MOST_COPIES)) };
   }
 
-  run<Value>(lane: Lane, work: (on: Supervisor) => Promise<Value>): Promise<Value> {
+  /**
+   * `yields` is how many times the case first lets the shared lane's queue go by. That way all checks get their first
+   * cases before any gets its last, and a plain fault shows early.
+   */
+  run<Value>(lane: Lane, yields: number, work: (on: Supervisor) => Promise<Value>): Promise<Value> {
     if (lane === "alone" || (lane === "own" && !this.startCopy)) return this.gate.alone(() => work(this.main));
-    return this.gate.shared(() => this.limits[lane](() => (lane === "own" ? this.onCopy(work) : work(this.main))));
+    return this.gate.shared(async () => {
+      for (let count = 0; count < yields; count++) await this.limits.shared(() => {});
+      return this.limits[lane](() => (lane === "own" ? this.onCopy(work) : work(this.main)));
+    });
   }
 
   /** Rids a target of the state that a case has spoiled. A copy is simply not used again. */

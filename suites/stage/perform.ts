@@ -3,6 +3,7 @@ import { type Finding, finding } from "../../spec/judges/finding.ts";
 import { Inconclusive, Lacking, Late, Violation } from "../engine/check.ts";
 import type { Attempt } from "../engine/subject.ts";
 import { WrongAnswer } from "../world/expect.ts";
+import type { Trouble } from "../world/line.ts";
 import { type Setting, World } from "../world/world.ts";
 import type { ServerCheck } from "./server-check.ts";
 import type { Collapse, Supervisor } from "./supervisor.ts";
@@ -20,7 +21,7 @@ export interface Performance {
   doubtful: boolean;
   /** The finding that the target crashed or hung, which counts whichever case caused it. */
   collapse?: Finding;
-  hung: boolean;
+  trouble?: Trouble["kind"];
   spoiled: boolean;
 }
 
@@ -100,7 +101,7 @@ export async function perform(
 
   const { trouble } = line;
   const collapse = signal.aborted ? undefined : await on.examine(since, trouble);
-  const cause = collapse ? `the target ${collapse.how}` : "the target dropped the connection each time";
+  const cause = `the target ${collapse?.how ?? (trouble?.kind === "unavailable" ? "stayed unavailable" : "dropped the connection each time")}`;
   const unresponsive =
     collapse || trouble ? finding("target.responsive", cause, "an answer", trouble?.what ?? cause) : undefined;
   if (unresponsive) story.report([unresponsive]);
@@ -115,7 +116,7 @@ export async function perform(
     attempt,
     doubtful: unresponsive !== undefined || stop instanceof Late || on.collapses !== since,
     collapse: collapse && unresponsive,
-    hung: trouble?.hung ?? false,
+    trouble: trouble?.kind,
     spoiled: world.spoiled,
   };
 }

@@ -14,6 +14,8 @@ export type Need =
   | "mid-pass"
   /** It waits for streams, which may lag by seconds, so its cases do not take the place of others. */
   | "stream"
+  /** A case costs as much as a hundred others, so it lets those go first. */
+  | "much work"
   // Where one of these is not met, the check is not applicable.
   | "hold"
   | "path"

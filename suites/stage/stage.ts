@@ -25,7 +25,6 @@ const SLOW_CASE_MS = 1_000;
 const CASES_AT_ONCE = 3;
 const TIMED_CASES_AT_ONCE = 8;
 const CASES_BY_RESTART = 2;
-const CASES_BY_WATCHING = 2;
 
 export interface StageOptions {
   profiles?: Profile[];
@@ -36,6 +35,11 @@ export interface StageOptions {
 
 type Timed = Performance & { ms: number; stalled: boolean };
 type Described = Awaited<ReturnType<Driver["describe"]>>;
+
+function yieldsOf({ needs = [] }: ServerCheck): number {
+  if (needs.includes("time")) return 0;
+  return needs.includes("much work") ? 3 : needs.includes("stream") ? 1 : 0;
+}
 
 /** A server under test: it gives each case a place to run, and tells a target's faults from a busy machine's. */
 export class Stage implements Subject<ServerCheck> {
@@ -111,7 +115,7 @@ export class Stage implements Subject<ServerCheck> {
   pace(check: ServerCheck): Pace {
     const { needs = [] } = check;
     const lane = this.laneOf(check);
-    if (lane === "alone") return { most: needs.includes("time") ? 1 : CASES_BY_WATCHING };
+    if (lane === "alone") return { most: needs.includes("time") ? 1 : (check.examples?.length ?? 1) };
     if (needs.includes("recreate") && !this.target.driver.recreate) return { most: CASES_BY_RESTART };
     return lane === "own" ? {} : { atOnce: needs.includes("time") ? TIMED_CASES_AT_ONCE : CASES_AT_ONCE };
   }
@@ -124,11 +128,13 @@ export class Stage implements Subject<ServerCheck> {
     const attempts: Attempt[] = [];
     let lane = this.laneOf(check);
     for (let round = 1, suspected = false; round <= MOST_ROUNDS; round++) {
-      const result = await this.lanes.run(lane, (on) => this.performOn(on, { check, given, round }, signal));
+      const result = await this.lanes.run(lane, yieldsOf(check), (on) =>
+        this.performOn(on, { check, given, round }, signal),
+      );
       if (!result) break;
       const { attempt, doubtful, collapse, stalled } = result;
       if (doubtful && (stalled || !suspected)) {
-        const findings = collapse && !(stalled && result.hung) ? [collapse] : [];
+        const findings = collapse && !(stalled && result.trouble === "hung") ? [collapse] : [];
         attempts.push({
           ...attempt,
           findings,
@@ -178,7 +184,9 @@ export class Stage implements Subject<ServerCheck> {
     const result = await perform(turn, on, this.setting, signal);
     const stalled = this.stalls.stalledSince(startedAt);
     if (result.spoiled) await this.lanes.discardState(on);
-    if (result.hung && result.collapse && !stalled) {
+    // Overload that the suite's own load caused is no hang, so `unavailable` counts only on a second try.
+    const hung = result.trouble === "hung" ? result.collapse : result.trouble === "unavailable" && turn.round > 1;
+    if (hung && !stalled) {
       // A target that has hung once is given less time from then on.
       const { patience } = this.setting;
       patience.hungMs = Math.min(patience.hungMs, patience.promptlyMs);

@@ -54,7 +54,7 @@ export class Supervisor {
     const { process, canRestart } = this.target;
     const answers = !trouble || (await this.answers());
     if (process && !answers) await poll(() => process.ending, EXIT_NEWS_MS);
-    const how = process?.ending ?? (trouble?.hung ? "hung" : answers ? undefined : "stopped answering");
+    const how = process?.ending ?? (trouble?.kind === "hung" ? "hung" : answers ? undefined : "stopped answering");
     if (!how) return undefined;
 
     const collapse = { how, log: process?.log() };

@@ -13,7 +13,7 @@ const MOST_DROPS = 2;
 
 /** A request that the target never answered. */
 export interface Trouble {
-  hung: boolean;
+  kind: "hung" | "unavailable" | "dropped";
   what: string;
 }
 
@@ -94,6 +94,7 @@ export class Line {
     judge: (tried: Try<Value>, sentAt: number) => { answered: boolean; busy?: boolean; result(): Result },
   ): Promise<Result> {
     const tryUntilAnswered = async (): Promise<Result> => {
+      if (this.trouble) throw new CutOff(this.trouble.what);
       const began = now();
       for (let drops = 0, pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 250)) {
         this.signal.throwIfAborted();
@@ -101,18 +102,9 @@ export class Line {
         const tried = await this.tryOnce(send, hangUp);
         const { answered, busy, result } = judge(tried, sentAt);
         if ((answered && !busy) || this.down || hangUp.aborted || (mayDrop && !answered)) return result();
-        const hung = busy
-          ? now() - began > this.patience.unavailableMs
-          : "error" in tried && tried.error instanceof TimedOut;
-        if (hung || (!answered && ++drops > MOST_DROPS)) {
-          const how =
-            "error" in tried && !busy
-              ? describe(tried.error)
-              : `nothing but unavailable for ${this.patience.unavailableMs / 1000} s`;
-          this.trouble ??= { hung, what: `${what}: ${how}` };
-          return result();
-        }
-        await delay(pauseMs);
+        this.trouble ??= answered ? this.ifBusyTooLong(what, began) : this.ifSilent(what, tried, ++drops);
+        if (this.trouble) return result();
+        await delay(pauseMs * (0.5 + Math.random()));
       }
     };
     const settling = tryUntilAnswered();
@@ -120,6 +112,20 @@ export class Line {
     this.pending.add(settling);
     settling.then(forget, forget);
     return settling;
+  }
+
+  private ifBusyTooLong(what: string, since: number): Trouble | undefined {
+    const { unavailableMs } = this.patience;
+    if (now() - since <= unavailableMs) return undefined;
+    return { kind: "unavailable", what: `${what}: nothing but unavailable for ${unavailableMs / 1000} s` };
+  }
+
+  private ifSilent(what: string, tried: Try<unknown>, drops: number): Trouble | undefined {
+    const error = "error" in tried ? tried.error : undefined;
+    const hung = error instanceof TimedOut;
+    return hung || drops > MOST_DROPS
+      ? { kind: hung ? "hung" : "dropped", what: `${what}: ${describe(error)}` }
+      : undefined;
   }
 
   private async tryOnce<Value>(send: () => Promise<Value>, hangUp: AbortSignal): Promise<Try<Value>> {

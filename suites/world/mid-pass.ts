@@ -12,7 +12,8 @@ const ADD_HOLD = "add the `hold` capability";
 const TRIES_FOR_EACH_SIZE = 8;
 const LARGEST_WATCHED_BYTES = 128 * MIB;
 /** Long enough for a request to reach the paused target's socket. */
-const PAUSE_MS = 15;
+const PAUSE_MS = 8;
+const BURST_MS = 0.5;
 
 /** One try at doing something while a read's pass is under way. */
 export interface Plan<Seen> {
@@ -52,22 +53,20 @@ export async function hold(
   };
 }
 
-/** Starts a read, and tells later whether it has been answered. */
-function begin(world: World, plan: Plan<unknown>): { reading: Promise<Answer>; answered(): boolean } {
-  let answered = false;
-  const reading = world.background(
-    plan.send().finally(() => {
-      answered = true;
-    }),
-  );
-  return { reading, answered: () => answered };
+/** Work that is awaited later, and of which it can be asked meanwhile whether it is over. */
+function begin<Value>(world: World, work: Promise<Value>): [work: Promise<Value>, isOver: () => boolean] {
+  let over = false;
+  const noted = work.finally(() => {
+    over = true;
+  });
+  return [world.background(noted), () => over];
 }
 
 async function byHolding<Seen>(world: World, binary: Binary, planner: Planner<Seen>): Promise<Caught<Seen>> {
   const scene = await world.retained(binary);
   const plan = await planner(scene, true);
   const { waiting, release } = await hold(world, scene.artifact);
-  const { reading, answered } = begin(world, plan);
+  const [reading, answered] = begin(world, plan.send());
   await poll(async () => answered() || (await waiting()) > 0, world.patience.promptlyMs, world.signal);
   if (answered() && plan.until === undefined) expectServed(await reading);
   assume(!answered() && (await waiting()) > 0, "the `hold` capability held no pass of a read");
@@ -94,6 +93,37 @@ export async function idleTree(world: World): Promise<ProcessTree> {
 }
 
 /**
+ * Carries the plan out with the target stopped but for short bursts. The other call's waits go by in the pauses, and
+ * the pass does not. Gives nothing if the pass was over before the plan had taken effect.
+ */
+async function whilePaused<Seen>(
+  world: World,
+  tree: ProcessTree,
+  plan: Plan<Seen>,
+  inPass: () => boolean,
+): Promise<{ seen: Seen } | undefined> {
+  tree.signal("SIGSTOP");
+  try {
+    if (!inPass()) return undefined;
+    const [acting, acted] = begin(world, Promise.resolve(plan.meanwhile?.()));
+    await sleepUntil(Math.max(now() + PAUSE_MS, plan.until ?? 0), world.signal);
+    for (const deadline = now() + world.patience.liveEventMs; !acted() && inPass() && now() < deadline; ) {
+      tree.signal("SIGCONT");
+      await world.sleep(BURST_MS);
+      tree.signal("SIGSTOP");
+      await world.sleep(PAUSE_MS);
+    }
+    // Twice, since one sum can miss a child that is just then being counted into its parent.
+    const caught = acted() && inPass() && inPass();
+    tree.signal("SIGCONT");
+    const seen = (await acting) as Seen;
+    return caught ? { seen } : undefined;
+  } finally {
+    tree.signal("SIGCONT");
+  }
+}
+
+/**
  * A pass reads the whole artifact, so it has not ended while the target has read fewer bytes than that since the
  * request was sent. Other reads only add to the count: they can make a try miss, but never make it hit.
  */
@@ -106,28 +136,15 @@ async function watchOnce<Seen>(
   const before = tree.reads().bytes;
   const read = (): number => tree.reads().bytes - before;
   const begun = Math.min(size / 8, MIB / 4);
-  const { reading, answered } = begin(world, plan);
+  const [reading, answered] = begin(world, plan.send());
   while (!answered() && read() < begun) await nextTurn();
   if (answered() && plan.until === undefined) expectServed(await reading);
 
-  let progress = Infinity;
-  let acting: Promise<Seen> | undefined;
-  tree.signal("SIGSTOP");
-  try {
-    if (!answered() && read() < size) {
-      acting = plan.meanwhile && world.background(plan.meanwhile());
-      await sleepUntil(Math.max(now() + PAUSE_MS, plan.until ?? 0), world.signal);
-      progress = read();
-    }
-  } finally {
-    tree.signal("SIGCONT");
-  }
-  const seen = (await acting) as Seen;
-  if (acting) progress = Math.max(progress, read(), read());
+  const paused = answered() ? undefined : await whilePaused(world, tree, plan, () => read() < size);
   const answer = await reading;
   // A success counts only if the rest of its pass was seen too. A refused read may have been broken off.
   if (answer.outcome === "ok" && read() < size) return "unseen";
-  return progress < size && answer.sentAt === answer.firstSentAt ? { answer, seen } : "missed";
+  return paused && answer.sentAt === answer.firstSentAt ? { answer, seen: paused.seen } : "missed";
 }
 
 export async function byWatching<Seen>(world: World, planner: Planner<Seen>, sizes = 4): Promise<Caught<Seen>> {
@@ -148,7 +165,7 @@ export async function byWatching<Seen>(world: World, planner: Planner<Seen>, siz
     }
   }
   throw new Lacking(
-    `no other call was answered while a pass was under way: answer calls during a pass, or ${ADD_HOLD}`,
+    `no other call was answered while a pass was under way: answer calls during a pass, allow larger artifacts, or ${ADD_HOLD}`,
   );
 }
 

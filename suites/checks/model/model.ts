@@ -59,7 +59,7 @@ export class Model {
   }
 
   async take(step: Step): Promise<void> {
-    if (step.do === "recreate") return this.world.recreate();
+    if (step.do === "recreate") return this.recreate();
     if ("lease" in step) return this.takeOnLease(step, this.leases[step.lease % this.leases.length] as Held);
     const caller = await this.principal(step.who);
     const { member, workspace } = caller;
@@ -80,6 +80,15 @@ export class Model {
     for (const { member, streams } of this.principals.values()) {
       for (const stream of streams) await stream.expectExactly(await member.events(), "stream.live");
     }
+  }
+
+  /** A restart ends every connection, so only the `recreate` capability has to keep streams open. */
+  private async recreate(): Promise<void> {
+    if (!this.world.target.driver.recreate) {
+      await this.expectStreamsComplete();
+      for (const { streams } of this.principals.values()) for (const stream of streams.splice(0)) stream.close();
+    }
+    await this.world.recreate();
   }
 
   private async takeOnLease(step: Extract<Step, { lease: number }>, picked: Held): Promise<void> {

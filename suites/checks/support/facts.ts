@@ -10,6 +10,7 @@ import { Stream } from "../../world/stream.ts";
 import type { World } from "../../world/world.ts";
 import { type Revocation, revoke } from "./revocation.ts";
 import { expectSlice } from "./slices.ts";
+import { CALL_DEEDS, commit } from "./traffic.ts";
 
 /**
  * Something that a target answers, and must not forget. Up to its first `yield` it prepares. Up to its second it
@@ -80,7 +81,7 @@ export const STATE_FACTS = {
 export const LEDGER_FACTS = {
   async *"events seen"(world, requirement) {
     const { owner, lease } = await world.leased(BINARY);
-    await lease.read();
+    await Promise.all(CALL_DEEDS.map((deed) => commit(lease, deed)));
     yield;
     const seen = await owner.events();
     yield;
