@@ -1,8 +1,6 @@
 import { fieldsOf, show } from "../../spec/judges/finding.ts";
+import { HASH_PATTERN, ID_PATTERN } from "../../spec/patterns.ts";
 import type { Handle } from "../../spec/schemas/calls.ts";
-
-const ID_PATTERN = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
-const HASH_PATTERN = /^[0-9a-f]{64}$/;
 
 /** Checks a handle that came from outside, and drops further fields. Loading the schema would slow every start. */
 export function checkHandle(value: unknown): Handle {

@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import { INLINE_LIMIT_BYTES, MAX_BLOCK_BYTES } from "../limits.ts";
+import { ID_PATTERN } from "../patterns.ts";
 import { type ErrorCode, STATUS_OF_CODE } from "../protocol.ts";
 import type { RequirementId } from "../requirements.ts";
 import { RESULTS } from "../schemas/calls.ts";
-import { ID_PATTERN } from "../schemas/values.ts";
 import { cut, type Fields, type Finding, fieldsOf, finding, show } from "./finding.ts";
 import type { CallExchange, Outcome, Reply } from "./history.ts";
 

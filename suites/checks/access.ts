@@ -5,7 +5,7 @@ import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, WITHDRAWN } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { fixed, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { fixed, namesOf, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 function alterAt(token: string, share: number): string {
   // Not the last character, whose low bits base64 ignores.
@@ -29,7 +29,7 @@ const FORGERIES = {
   "its token in the other case": swapCase,
   "an SQL wildcard as token": () => "%",
 } satisfies Record<string, (token: string, member: Member) => string | undefined>;
-const FORGERY_NAMES = Object.keys(FORGERIES) as (keyof typeof FORGERIES)[];
+const FORGERY_NAMES = namesOf(FORGERIES);
 
 export const ACCESS_CHECKS = [
   property({

@@ -7,7 +7,7 @@ import { property } from "../stage/server-check.ts";
 import { assume, expectRefusal, expectSuccess, expectThat } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import type { World } from "../world/world.ts";
-import { fixed, keepBusy, only, SMALL, upTo } from "./support/shapes.ts";
+import { fixed, keepBusy, namesOf, only, SMALL, upTo } from "./support/shapes.ts";
 
 const READ_EVERY_MS = 60;
 
@@ -104,7 +104,7 @@ export const EXPIRY_CHECKS = [
     id: "nothing-extends-a-lease",
     covers: ["lease.never-extended"],
     needs: ["time"],
-    ...only(...(Object.keys(ACTIVITIES) as (keyof typeof ACTIVITIES)[])),
+    ...only(...namesOf(ACTIVITIES)),
     async run(world, activity) {
       const { lease } = await world.leased(SMALL, world.ttl(2));
       let lastAt = 0;

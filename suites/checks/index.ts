@@ -4,6 +4,8 @@ import { CLOSE_CHECKS } from "./close.ts";
 import { CRASH_CHECKS } from "./crash.ts";
 import { DURABILITY_CHECKS } from "./durability.ts";
 import { EXPIRY_CHECKS } from "./expiry.ts";
+import { FILE_CHECKS } from "./files.ts";
+import { HANG_UP_CHECKS } from "./hang-ups.ts";
 import { INPUT_CHECKS } from "./input.ts";
 import { INTEGRITY_CHECKS } from "./integrity.ts";
 import { INTEGRITY_RACE_CHECKS } from "./integrity-races.ts";
@@ -18,7 +20,9 @@ import { READ_CHECKS } from "./read.ts";
 import { RECHECK_CHECKS } from "./recheck.ts";
 import { REPLICA_CHECKS } from "./replicas.ts";
 import { RESOURCE_CHECKS } from "./resources.ts";
+import { RUN_STREAM_CHECKS } from "./run-streams.ts";
 import { SCOPE_CHECKS } from "./scope.ts";
+import { STREAM_ACCESS_CHECKS } from "./stream-access.ts";
 import { STREAM_CHECKS } from "./streams.ts";
 import { WIRE_CHECKS } from "./wire.ts";
 
@@ -34,13 +38,17 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...ACCESS_CHECKS,
   ...SCOPE_CHECKS,
   ...INTEGRITY_CHECKS,
+  ...FILE_CHECKS,
   ...RECHECK_CHECKS,
   ...DURABILITY_CHECKS,
   ...INTEGRITY_RACE_CHECKS,
   ...PEEK_CHECKS,
   ...LEDGER_CHECKS,
+  ...HANG_UP_CHECKS,
   ...PAGE_CHECKS,
   ...STREAM_CHECKS,
+  ...RUN_STREAM_CHECKS,
+  ...STREAM_ACCESS_CHECKS,
   ...LONG_LEDGER_CHECKS,
   ...CRASH_CHECKS,
   ...REPLICA_CHECKS,

@@ -10,7 +10,7 @@ import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts"
 import type { Lease } from "../world/lease.ts";
 import { newId } from "../world/member.ts";
 import type { World } from "../world/world.ts";
-import { fixed, SMALL, times } from "./support/shapes.ts";
+import { fixed, namesOf, SMALL, times } from "./support/shapes.ts";
 
 const tool = fc.constantFrom(...TOOLS);
 
@@ -68,8 +68,6 @@ const sendRaw = (
   framing: RawBody["framing"] = "whole",
 ) => lease.call(tool, undefined, { raw: { name, bytes: Buffer.from(bytes), framing } });
 
-const namesOf = <Table extends object>(table: Table): (keyof Table & string)[] =>
-  Object.keys(table) as (keyof Table & string)[];
 const MALFORMED = namesOf(inputs.MALFORMED_BODIES);
 const where = fc.constantFrom("within", "after");
 

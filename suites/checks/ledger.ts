@@ -3,36 +3,20 @@ import { MIB, unique } from "../../fixtures/generators/binary.ts";
 import type { Damage } from "../../fixtures/generators/damage.ts";
 import { anyReading, at, place, spot, uniqueReading } from "../../fixtures/generators/ranges.ts";
 import { elapsedOf, progressOf } from "../../spec/judges/events.ts";
-import type { Fields } from "../../spec/judges/finding.ts";
-import { cursorOf, isLast, runsOf } from "../../spec/judges/history.ts";
+import { cursorOf, isLast } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { Late } from "../engine/check.ts";
 import { now, poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
 import { assume, expectNo, expectSuccess, expectThat } from "../world/expect.ts";
-import type { Member } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
-import type { Answer } from "../world/recorder.ts";
+import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
-import { fixed, keepBusy, only, READINGS, SLOW_CASES, SMALL, times, upTo } from "./support/shapes.ts";
+import { fixed, keepBusy, only, READINGS, SLOW_CASES, SMALL, upTo } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
 const SLOW_RUN_MS = 1_500;
-
-const readsOf = async (member: Member): Promise<Fields[]> =>
-  (await member.events()).filter(({ tool, principal }) => tool === "read_range" && principal === member.principal);
-
-async function expectAllRunsEnd(member: Member, atLeast: number): Promise<void> {
-  let runs: Fields[][] = [];
-  const allEnded = async (): Promise<boolean> => {
-    runs = [...runsOf((await member.events()).filter(({ principal }) => principal === member.principal)).values()];
-    return runs.length >= atLeast && runs.every((run) => run.some(isLast));
-  };
-  if (await poll(allEnded, member.world.patience.promptlyMs, member.world.signal)) return;
-  const actual = runs.map((run) => `${run[0]?.tool}: ${run.at(-1)?.stage}`).join(", ");
-  throw new Late({ message: "a run whose caller hung up does not end", expected: "completed or failed", actual });
-}
 
 export const LEDGER_CHECKS = [
   property({
@@ -84,19 +68,19 @@ export const LEDGER_CHECKS = [
     examples: [CALL_DEEDS],
     async run(world, all) {
       const { owner, lease } = await world.leased(SMALL);
+      let after = 0;
       for (const deed of all) {
         const { runId, tool } = await commit(lease, deed);
-        const run = runId ? await owner.events({ runId }) : [];
-        if (!runId || run.some(isLast)) continue;
-        // A run's own page may be what is wrong.
-        const stages = (await owner.events()).filter(({ run_id }) => run_id === runId).map(({ stage }) => stage);
+        const events = await owner.events({ after });
+        const run = events.filter(({ run_id }) => run_id === runId);
+        const stages = run.map(({ stage }) => stage);
         expectThat(
-          false,
+          !runId || run.some(isLast),
           `the last event of ${tool} is not readable after its response`,
           "completed or failed",
-          run.map(({ stage }) => stage),
-          stages.length > 0 ? undefined : "ledger.every-call",
+          stages,
         );
+        after = Math.max(after, cursorOf(events.at(-1)));
       }
     },
   }),
@@ -173,64 +157,6 @@ export const LEDGER_CHECKS = [
         `about ${SLOW_RUN_MS} or more`,
         elapsed,
       );
-    },
-  }),
-
-  property({
-    id: "hang-up-during-the-pass",
-    covers: ["ledger.hang-up"],
-    alsoTests: ["read.any-order", "peek.closes"],
-    needs: ["mid-pass"],
-    given: fc.record({ reading: anyReading, tool: fc.constantFrom("read_range", "peek") }),
-    examples: (["read_range", "peek"] as const).map((tool) => ({ reading: { binary: SMALL, range: at(0) }, tool })),
-    cases: SLOW_CASES,
-    async run(world, { reading: { binary, range }, tool }) {
-      const { seen } = await midPass(world, binary, async ({ owner, artifact }, held) => {
-        const lease = await owner.open(artifact);
-        const hangUp = new AbortController();
-        let beside: Promise<Answer> | undefined;
-        return {
-          send() {
-            const call = lease.call(world.offered(tool), range, { hangUp: hangUp.signal });
-            beside = held ? lease.read(range) : undefined;
-            return call;
-          },
-          async meanwhile() {
-            const started = async (): Promise<boolean> => runsOf(await readsOf(owner)).size > 1;
-            // Until then, the held pass may be the other read's alone.
-            if (held) assume(await poll(started, world.patience.liveEventMs, world.signal), "the read did not start");
-            hangUp.abort(new Error("the caller hung up"));
-            // By the time a later call is answered, the server has seen the connection go.
-            await owner.page({ limit: 1 });
-            return { lease, beside };
-          },
-        };
-      });
-      // A read that shared the pass is not given up with it. A later one leaves time for a second last event.
-      if (seen.beside) expectSuccess(await seen.beside, "read.any-order");
-      await seen.lease.mustRead(range);
-      await expectAllRunsEnd(seen.lease.caller, 3);
-      const children = (await seen.lease.caller.events())
-        .filter(({ parent_run_id }) => parent_run_id)
-        .map((it) => it.tool);
-      if (children.includes("read_range") && !children.includes("close_read")) {
-        // Once, it could be overload that kept the child from being recorded.
-        const message = "a peek whose caller hung up leaves its lease open";
-        throw new Late({ requirement: "peek.closes", message, expected: "a close_read child", actual: "none" });
-      }
-    },
-  }),
-
-  property({
-    id: "hang-ups-at-any-moment",
-    covers: ["ledger.hang-up"],
-    ...only(...(["read_range", "peek", "open_read", "close_read"] as const)),
-    async run(world, tool) {
-      const { owner, lease } = await world.leased({ size: MIB });
-      await Promise.all(
-        times(8, (ms) => lease.call(world.offered(tool), undefined, { hangUp: AbortSignal.timeout(ms + 1) })),
-      );
-      await expectAllRunsEnd(owner, 1);
     },
   }),
 

@@ -11,7 +11,7 @@ import { newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
-import { BOTH, every, fixed, otherHash, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
+import { BOTH, every, fixed, namesOf, otherHash, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 const SIZE = 20_000;
@@ -40,7 +40,7 @@ const REFUSALS = {
   grown: [["integrity_failed"], (scene) => after(scene, scene.artifact.damage({ kind: "grow", by: 1 }))],
   missing: [["source_unavailable"], (scene) => after(scene, scene.artifact.damage({ kind: "remove" }))],
 } satisfies Record<string, [ErrorCode[], (scene: Scene) => Promise<Answer>]>;
-const REFUSAL_NAMES = Object.keys(REFUSALS) as (keyof typeof REFUSALS)[];
+const REFUSAL_NAMES = namesOf(REFUSALS);
 
 const MID_PASS = ["withdrawal", "policy change"] as const;
 

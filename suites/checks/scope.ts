@@ -9,7 +9,7 @@ import { expectOutcome, expectRefusal, expectSame, expectSuccess } from "../worl
 import type { Lease } from "../world/lease.ts";
 import { type Member, newId } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { BOTH, every, fixed, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { BOTH, every, fixed, namesOf, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 const STRANGERS = ["colleague", "foreigner", "namesake"] as const;
 type Stranger = (typeof STRANGERS)[number];
@@ -26,7 +26,7 @@ const STATES = {
   damaged: (lease) => lease.artifact.damage(flip(3)),
   missing: (lease) => lease.artifact.damage({ kind: "remove" }),
 } satisfies Record<string, (lease: Lease) => Promise<unknown>>;
-const STATE_NAMES = Object.keys(STATES) as (keyof typeof STATES)[];
+const STATE_NAMES = namesOf(STATES);
 
 const PROBES = {
   "as is": () => ({}),
@@ -34,7 +34,7 @@ const PROBES = {
   "wrong length": (input) => ("byte_length" in input ? { byte_length: 5_000 } : undefined),
   "far offset": (input) => ("offset" in input ? { offset: 1_000_000 } : undefined),
 } satisfies Record<string, (input: Fields) => Fields | undefined>;
-const PROBE_NAMES = Object.keys(PROBES) as (keyof typeof PROBES)[];
+const PROBE_NAMES = namesOf(PROBES);
 
 /** The call must fare the same on the real thing as on one that does not exist. */
 async function expectNoOracle(theirs: Lease, tool: Tool, probe: keyof typeof PROBES): Promise<void> {

@@ -1,19 +1,10 @@
-import { hash } from "node:crypto";
 import { differingFields, type Finding, finding, show } from "../../spec/judges/finding.ts";
 import type { CallExchange } from "../../spec/judges/history.ts";
-import { type Codec, judgePiece, type Range } from "../../spec/judges/piece.ts";
+import { nodeCodec } from "../../spec/judges/node-codec.ts";
+import { judgePiece, type Range } from "../../spec/judges/piece.ts";
 import { judgeBlocks } from "../../spec/judges/wire.ts";
 import { MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import type { Artifact } from "./artifact.ts";
-
-const codec: Codec = {
-  sha256: (bytes) => hash("sha256", bytes),
-  decodeBase64(text) {
-    // Node's decoder forgives any alphabet, padding and line breaks. Only strict text encodes back to itself.
-    const bytes = Buffer.from(text, "base64");
-    return { bytes, strict: bytes.toString("base64") === text };
-  },
-};
 
 function* judgeOpen({ input, data }: CallExchange, { handle, mediaType }: Artifact): Iterable<Finding> {
   const expected = { lease_id: input.lease_id, ...handle, media_type: mediaType, max_range_bytes: MAX_RANGE_BYTES };
@@ -55,7 +46,7 @@ export function judgeResult(
     return { findings: [...differingFields("close.result", data, expected)] };
   }
   const range = { offset: Number(input.offset), length: Number(input.length) };
-  const { bytes, findings } = judgePiece(data, range, artifact.handle, codec);
+  const { bytes, findings } = judgePiece(data, range, artifact.handle, nodeCodec);
   findings.push(...judgeBytes(bytes, range, artifact), ...judgeBlocks(data, artifact.size, blockBytes));
   if (tool === "read_range")
     return { bytes, findings: [...findings, ...differingFields("read.result", data, { lease_id: input.lease_id })] };

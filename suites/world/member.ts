@@ -76,7 +76,7 @@ export class Member {
 
   async withdraw(): Promise<void> {
     if (!this.target.driver.withdraw) throw new Lacking("the driver cannot withdraw a grant");
-    this.world.forget(this);
+    this.world.cast.forget(this);
     await this.world.line.control("withdrawing a grant", async () =>
       this.target.driver.withdraw?.(this.workspace, this.principal),
     );
@@ -96,7 +96,14 @@ export class Member {
     const retained = await world.line.control("retaining an artifact", () =>
       this.target.driver.retain(this.workspace, bytes, mediaType),
     );
-    const artifact = new Artifact(world, world.nameOf("artifact"), retained.artifact_id, binary, bytes, mediaType);
+    const artifact = new Artifact(
+      world,
+      world.cast.nextName("artifact"),
+      retained.artifact_id,
+      binary,
+      bytes,
+      mediaType,
+    );
     const findFile = (of: Artifact, path?: string | null): void => {
       const file = StoredFile.ifHolding(path, bytes);
       if (!file?.writable) return;
@@ -118,7 +125,7 @@ export class Member {
 
   /** A lease that is not open yet. */
   lease(artifact: Artifact, ttlSeconds = MAX_TTL_SECONDS, id = newId()): Lease {
-    return new Lease(this, this.world.nameOf("lease"), id, artifact, ttlSeconds);
+    return new Lease(this, this.world.cast.nextName("lease"), id, artifact, ttlSeconds);
   }
 
   open(artifact: Artifact, ttlSeconds?: number): Promise<Lease> {

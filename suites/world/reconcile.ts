@@ -33,7 +33,7 @@ export async function reconcile(world: World, workspace: string): Promise<Fields
   const reader = await world.readerOf(workspace);
   const read = async (): Promise<LedgerHistory> => ({
     workspace,
-    principals: world.principalsOf(workspace),
+    principals: world.cast.principalsOf(workspace),
     calls: recorder.calls,
     events: await reader.events(),
   });

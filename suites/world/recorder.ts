@@ -84,9 +84,9 @@ export class Recorder {
 
   call(member: Member, request: CallRequest): Promise<Answer> {
     const { tool, raw, hangUp, artifact } = request;
-    if (this.ended) throw new Inconclusive("the case has ended");
-    if (member.target.driver.tools?.includes(tool) === false) throw new Lacking(`the driver does not offer ${tool}`);
-    if (raw && !member.target.driver.post) throw new Lacking("the driver sends no raw HTTP bodies");
+    const obstacle = this.obstacleTo(member, request);
+    // Not thrown, which would leave the other calls of a `Promise.all` with nobody to hear of their end.
+    if (obstacle) return this.world.background(Promise.reject(obstacle));
     const input = { ...request.input, ...request.change };
     const send = (): Promise<Reply> => {
       const { driver } = member.target;
@@ -146,6 +146,12 @@ export class Recorder {
       if (page.outcome === "ok" && wellFormed) this.pages.push(page);
       return page;
     });
+  }
+
+  private obstacleTo({ target: { driver } }: Member, { tool, raw }: CallRequest): Inconclusive | undefined {
+    if (this.ended) return new Inconclusive("the case has ended");
+    if (driver.tools?.includes(tool) === false) return new Lacking(`the driver does not offer ${tool}`);
+    return raw && !driver.post ? new Lacking("the driver sends no raw HTTP bodies") : undefined;
   }
 
   private judgeCall(answer: Answer, reply: Reply, { raw, artifact, blockBytes }: CallRequest): void {

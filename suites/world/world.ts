@@ -13,6 +13,7 @@ import { TimedOut, within } from "../harness/deadline.ts";
 import type { Patience } from "../harness/patience.ts";
 import type { Target } from "../harness/target.ts";
 import type { Artifact } from "./artifact.ts";
+import { Cast } from "./cast.ts";
 import { WrongAnswer } from "./expect.ts";
 import { LeakFinder } from "./leaks.ts";
 import type { Lease } from "./lease.ts";
@@ -43,6 +44,7 @@ export interface Scene {
 /** All that one case of a server check acts on: its own workspaces, principals and artifacts on one target. */
 export class World {
   readonly story = new Story();
+  readonly cast = new Cast();
   readonly leaks = new LeakFinder();
   readonly recorder = new Recorder(this);
   readonly line: Line;
@@ -53,9 +55,6 @@ export class World {
   spoiled = false;
   /** Set where the target did not come back from a restart. */
   lost?: Error;
-  private readonly members: Member[] = [];
-  private readonly withdrawn = new Set<string>();
-  private readonly counts = new Map<string, number>();
   private readonly undos: (() => unknown)[] = [];
   private readonly ledgers = new Map<string, Fields[]>();
   private traced?: Promise<Trace>;
@@ -96,32 +95,15 @@ export class World {
     return Math.min(Math.ceil(seconds * this.leeway), MAX_TTL_SECONDS);
   }
 
-  nameOf(kind: string): string {
-    const count = (this.counts.get(kind) ?? 0) + 1;
-    this.counts.set(kind, count);
-    return `${kind} ${count}`;
-  }
-
   /** Grants access. By default that is to a new principal in a new workspace. */
   async member(
     { workspace = randomUUID(), principal = randomUUID() }: Partial<Actor> = {},
     name?: string,
   ): Promise<Member> {
     const token = await this.line.control("granting access", () => this.target.driver.grant(workspace, principal));
-    const place = (ids: string[], id: string): number => [...new Set([...ids, id])].indexOf(id) + 1;
-    const inWorkspace = place(
-      this.members.map((it) => it.workspace),
-      workspace,
-    );
-    const ownName = `principal ${place(
-      this.members.map((it) => it.principal),
-      principal,
-    )}${inWorkspace > 1 ? ` of workspace ${inWorkspace}` : ""}`;
-    const member = new Member(this, name ?? ownName, workspace, principal, token, this.target, {
-      workspace,
-      principal,
-    });
-    this.members.push(member);
+    const actor = { workspace, principal };
+    const member = new Member(this, name ?? this.cast.nameOf(actor), workspace, principal, token, this.target, actor);
+    this.cast.add(member);
     this.leaks.tokens.add(token);
     return member;
   }
@@ -136,20 +118,9 @@ export class World {
     return { owner, artifact, lease: await owner.open(artifact, ttlSeconds) };
   }
 
-  /** No token of this principal is relied on again to read the ledger. */
-  forget({ workspace, principal }: Member): void {
-    this.withdrawn.add(workspace + principal);
-  }
-
+  /** Someone who may read the workspace's ledger. */
   async readerOf(workspace: string): Promise<Member> {
-    const granted = this.members.findLast(
-      (it) => it.workspace === workspace && !this.withdrawn.has(workspace + it.principal),
-    );
-    return granted ?? this.member({ workspace });
-  }
-
-  principalsOf(workspace: string): Set<string> {
-    return new Set(this.members.filter((it) => it.workspace === workspace).map((it) => it.principal));
+    return this.cast.grantedIn(workspace) ?? this.member({ workspace });
   }
 
   /** New controllers, by the `recreate` capability, or else by a restart. */
@@ -240,7 +211,7 @@ export class World {
   }
 
   async reconcile(): Promise<void> {
-    for (const workspace of new Set(this.members.map((it) => it.workspace))) {
+    for (const workspace of this.cast.workspaces) {
       if (!this.ledgers.has(workspace)) this.ledgers.set(workspace, await reconcile(this, workspace));
     }
   }

@@ -9,6 +9,7 @@ import { hold } from "../../world/mid-pass.ts";
 import { Stream } from "../../world/stream.ts";
 import type { World } from "../../world/world.ts";
 import { type Revocation, revoke } from "./revocation.ts";
+import { namesOf } from "./shapes.ts";
 import { expectSlice } from "./slices.ts";
 import { CALL_DEEDS, commit } from "./traffic.ts";
 
@@ -132,8 +133,8 @@ const leaseBeingRead: Fact = async function* (world, requirement) {
 
 export const FACTS = { ...STATE_FACTS, ...LEDGER_FACTS, "lease being read": leaseBeingRead };
 export type FactName = keyof typeof FACTS;
-export const STATE_FACT_NAMES = Object.keys(STATE_FACTS) as FactName[];
-export const LEDGER_FACT_NAMES = Object.keys(LEDGER_FACTS) as FactName[];
+export const STATE_FACT_NAMES: FactName[] = namesOf(STATE_FACTS);
+export const LEDGER_FACT_NAMES: FactName[] = namesOf(LEDGER_FACTS);
 
 export type Running = ReturnType<Fact>;
 

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import type { ErrorCode } from "../../../spec/protocol.ts";
 import { WITHDRAWN } from "../../world/expect.ts";
 import type { Lease } from "../../world/lease.ts";
+import { namesOf } from "./shapes.ts";
 
 /** The ways to end a lease at once, with the codes that a read then gets. */
 export const REVOCATIONS = {
@@ -11,7 +12,7 @@ export const REVOCATIONS = {
 } satisfies Record<string, { codes: ErrorCode[]; revoke(lease: Lease): Promise<void> }>;
 
 export type Revocation = keyof typeof REVOCATIONS;
-export const REVOCATION_KINDS = Object.keys(REVOCATIONS) as Revocation[];
+export const REVOCATION_KINDS = namesOf(REVOCATIONS);
 export const revocation = fc.constantFrom(...REVOCATION_KINDS);
 
 /** Ends the lease, and returns the codes that a read on it may get from now on. */

@@ -27,6 +27,9 @@ export const only = <Given>(
   cases: 0,
 });
 
+export const namesOf = <Table extends object>(table: Table): (keyof Table & string)[] =>
+  Object.keys(table) as (keyof Table & string)[];
+
 export const BOTH = [false, true];
 
 /** For a check with so few possible cases that it runs every one, in place of a sample. */

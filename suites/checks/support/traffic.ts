@@ -4,7 +4,7 @@ import { flip } from "../../../fixtures/generators/damage.ts";
 import { at } from "../../../fixtures/generators/ranges.ts";
 import type { Lease } from "../../world/lease.ts";
 import type { Answer } from "../../world/recorder.ts";
-import { otherHash } from "./shapes.ts";
+import { namesOf, otherHash } from "./shapes.ts";
 
 /** Calls that leave the lease usable. Checks of the ledger make them to have events, whatever the answers are. */
 const CALLS = {
@@ -48,8 +48,8 @@ const MISHAPS = {
 
 const DEEDS = { ...CALLS, ...MISHAPS };
 export type Deed = keyof typeof DEEDS;
-export const CALL_DEEDS = Object.keys(CALLS) as Deed[];
-export const ALL_DEEDS = Object.keys(DEEDS) as Deed[];
+export const CALL_DEEDS: Deed[] = namesOf(CALLS);
+export const ALL_DEEDS = namesOf(DEEDS);
 
 export const calls = (maxLength: number): fc.Arbitrary<Deed[]> =>
   fc.array(fc.constantFrom(...CALL_DEEDS), { minLength: 1, maxLength });
