@@ -1,5 +1,5 @@
 import { createHash, randomUUID } from "node:crypto";
-import { closeSync, fsync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsync, open, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Handle } from "../../spec/schemas/calls.ts";
@@ -57,7 +57,7 @@ export class Artifacts {
   private async store(path: string, chunks: Chunks): Promise<Omit<Handle, "artifact_id">> {
     const hash = createHash("sha256");
     let byte_length = 0;
-    await synced(openSync(path, "wx", 0o600), async (file) => {
+    await synced(await promisify(open)(path, "wx", 0o600), async (file) => {
       for await (const chunk of chunks) {
         byte_length += chunk.length;
         if (byte_length > MAX_ARTIFACT_BYTES)
@@ -71,7 +71,7 @@ export class Artifacts {
   }
 }
 
-/** Writes, syncs and closes. Only the sync waits for the disk, so only it is worth the trip to another thread. */
+/** Writes, syncs and closes. Only creating a file and syncing can take long, so only those go to another thread. */
 async function synced(descriptor: number, write?: (descriptor: number) => Promise<void>): Promise<void> {
   try {
     await write?.(descriptor);

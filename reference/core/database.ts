@@ -13,6 +13,9 @@ interface Write {
   reject(error: unknown): void;
 }
 
+// Each commit is synced. Small pages and a longer log make one cheaper: it writes whole pages for a few rows each.
+const PRAGMAS =
+  "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000";
 const LOCK_WAIT_MS = 5_000;
 
 /** The stored state. Several processes may have it open at once. */
@@ -31,7 +34,7 @@ export class Database {
     // SQLite gives its side files the mode of this one. Closing one that is in use would drop this process's locks on it.
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     this.connection = new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
-    this.connection.exec("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+    this.connection.exec(PRAGMAS);
     this.transaction(() => this.prepareTables());
   }
 

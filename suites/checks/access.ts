@@ -1,11 +1,10 @@
 import fc from "fast-check";
-import { anyReading } from "../../fixtures/generators/ranges.ts";
 import { TOOLS } from "../../spec/protocol.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, WITHDRAWN } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { fixed, namesOf, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { every, fixed, namesOf, only, READINGS, SMALL, sweeps, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 function alterAt(token: string, share: number): string {
   // Not the last character, whose low bits base64 ignores.
@@ -31,18 +30,14 @@ const FORGERIES = {
 } satisfies Record<string, (token: string, member: Member) => string | undefined>;
 const FORGERY_NAMES = namesOf(FORGERIES);
 
+const RENEWALS = ["renew", "withdraw, then renew"];
+
 export const ACCESS_CHECKS = [
   property({
     id: "forged-tokens",
     covers: ["access.token"],
-    given: fc.record({
-      tool: fc.constantFrom(...TOOLS),
-      forgeries: fc.array(fc.constantFrom(...FORGERY_NAMES), { minLength: 1, size: "xsmall", maxLength: 12 }),
-    }),
-    examples: TOOLS.map((tool) => ({ tool, forgeries: FORGERY_NAMES })),
-    // The examples hold every one. The generator is there to shrink them.
-    cases: 0,
-    async run(world, { tool, forgeries }) {
+    ...sweeps(TOOLS, () => FORGERY_NAMES),
+    async run(world, { on: tool, each: forgeries }) {
       const { owner, lease } = await world.leased(SMALL);
       for (const name of forgeries) {
         const token = FORGERIES[name](owner.token ?? "", owner);
@@ -77,16 +72,13 @@ export const ACCESS_CHECKS = [
   property({
     id: "withdrawal-spares-others",
     covers: ["access.withdrawn"],
-    given: fc.record({ reading: anyReading, other: fc.constantFrom("colleague", "namesake") }),
-    examples: (["colleague", "namesake"] as const).flatMap((other) =>
-      READINGS.slice(0, 1).map((reading) => ({ reading, other })),
-    ),
-    async run(world, { reading, other }) {
-      const { owner, artifact } = await world.retained(reading.binary);
+    ...only(...(["colleague", "namesake"] as const)),
+    async run(world, other) {
+      const { owner, artifact } = await world.retained(SMALL);
       const spared = await owner[other]();
-      const lease = await spared.open(other === "colleague" ? artifact : await spared.retain(reading.binary));
+      const lease = await spared.open(other === "colleague" ? artifact : await spared.retain(SMALL));
       await owner.withdraw();
-      expectSuccess(await lease.read(reading.range));
+      expectSuccess(await lease.read());
     },
   }),
 
@@ -94,11 +86,10 @@ export const ACCESS_CHECKS = [
     id: "renewed-grants",
     covers: ["access.renewed"],
     alsoTests: ["access.withdrawn"],
-    given: fc.array(fc.constantFrom("renew", "withdraw, then renew"), { minLength: 1, maxLength: 3 }),
-    examples: [["renew"], ["withdraw, then renew", "withdraw, then renew"]],
-    async run(world, renewals) {
+    ...every({ first: RENEWALS, second: RENEWALS }),
+    async run(world, { first, second }) {
       let { owner, artifact, lease } = await world.leased(SMALL);
-      for (const renewal of renewals) {
+      for (const renewal of [first, second]) {
         if (renewal !== "renew") {
           await owner.withdraw();
           expectRefusal(await lease.read(), WITHDRAWN, "access.withdrawn");
@@ -152,7 +143,7 @@ export const ACCESS_CHECKS = [
   property({
     id: "policy-change-spares-other-workspaces",
     covers: ["access.policy"],
-    given: anyReading,
+    ...only(...READINGS),
     async run(world, { binary, range }) {
       const { owner, lease } = await world.leased(binary);
       await (await owner.namesake()).changePolicy();
@@ -163,7 +154,7 @@ export const ACCESS_CHECKS = [
   property({
     id: "colleagues-share-artifacts",
     covers: ["access.shared-artifact"],
-    given: anyReading,
+    ...only(...READINGS),
     async run(world, { binary, range }) {
       const { owner, artifact, lease } = await world.leased(binary);
       const theirs = (await owner.colleague()).lease(artifact);

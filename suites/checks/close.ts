@@ -10,6 +10,7 @@ import {
   BOTH,
   every,
   keepBusy,
+  only,
   otherHash,
   READINGS,
   SMALL,
@@ -107,8 +108,7 @@ export const CLOSE_CHECKS = [
   property({
     id: "refused-closes",
     covers: ["close.refused"],
-    given: fc.nat(63),
-    examples: [0, 63],
+    ...only(0, 32, 63),
     async run(world, digit) {
       const { artifact, lease } = await world.leased(SMALL);
       const wrongPin = { artifact_sha256: otherHash(artifact.sha256, digit) };

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { allOf } from "../../fixtures/generators/all-of.ts";
 import { MIB } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { cursorOf, endOf, isLast, runsOf } from "../../spec/judges/history.ts";
@@ -50,11 +51,7 @@ const killedUnderLoad = (id: string, requirement: RequirementId, names: FactName
     id,
     covers: [requirement],
     needs: ["much work", "process", ...needs],
-    given: fc.record({
-      last: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length }),
-      factsBefore: fc.nat(20),
-    }),
-    examples: [{ last: names, factsBefore: 6 }],
+    given: fc.record({ last: allOf(names), factsBefore: fc.noBias(fc.nat(20)) }),
     cases: 1,
     async run(world, { last, factsBefore }) {
       const established: Running[] = [];

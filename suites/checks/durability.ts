@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { allOf } from "../../fixtures/generators/all-of.ts";
 import { delivery, tiling } from "../../fixtures/generators/ranges.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
@@ -113,8 +114,8 @@ export const DURABILITY_CHECKS = [
     // A target that the harness cannot restart is judged on recreation alone.
     supplementary: true,
     needs: ["much work", "process"],
-    ...someOf([...STATE_FACT_NAMES, ...LEDGER_FACT_NAMES]),
-    cases: 0,
+    given: allOf([...STATE_FACT_NAMES, ...LEDGER_FACT_NAMES]),
+    cases: 1,
     run: (world, names) =>
       surviveRestart(
         world,

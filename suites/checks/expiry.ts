@@ -153,7 +153,8 @@ export const EXPIRY_CHECKS = [
       // Past the sizes at which tables, caches and counters are commonly capped.
       const many = Math.ceil(270 * Math.min(world.setting.effort, 4));
       await keepBusy(8, upTo(many), async () => expectSuccess(await lease.read()));
-      await keepBusy(8, upTo(many), async () => (await owner.open(artifact)).mustClose());
+      // With a ledger, the far longer history of peeks in a-reader-behind-a-long-ledger does this.
+      await keepBusy(8, upTo(world.hasPeek ? 0 : many), async () => (await owner.open(artifact)).mustClose());
       await keepBusy(8, upTo(many), () => owner.open(artifact));
       expectSuccess(await lease.read());
       expectRefusal(await closed.read(), "scope_denied", "close.ends-lease");

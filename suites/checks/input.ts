@@ -10,7 +10,7 @@ import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts"
 import type { Lease } from "../world/lease.ts";
 import { newId } from "../world/member.ts";
 import type { World } from "../world/world.ts";
-import { fixed, namesOf, SMALL, times } from "./support/shapes.ts";
+import { fixed, namesOf, SMALL, sweeps, times } from "./support/shapes.ts";
 
 const tool = fc.constantFrom(...TOOLS);
 
@@ -33,22 +33,13 @@ function refusesEach(
   spoilingsOf: (tool: Tool) => inputs.Spoiling[],
   lenient = false,
 ): ServerCheck {
-  const ofEachTool = TOOLS.map((tool) => ({ tool, spoilings: spoilingsOf(tool) }));
-  const someOf = ({ tool, spoilings }: (typeof ofEachTool)[number]) =>
-    fc.record({
-      tool: fc.constant(tool),
-      spoilings: fc.array(fc.constantFrom(...spoilings), { minLength: 1, maxLength: 100, size: "xsmall" }),
-    });
   return property({
     id,
     covers: [requirement],
-    given: fc.oneof(...ofEachTool.map(someOf)),
-    examples: ofEachTool,
-    // The examples hold every one. The generator is there to shrink them.
-    cases: 0,
-    async run(world, given) {
-      const tool = world.offered(given.tool);
-      const spoilings = tool === given.tool ? given.spoilings : spoilingsOf(tool).slice(-given.spoilings.length);
+    ...sweeps(TOOLS, spoilingsOf),
+    async run(world, { on, each }) {
+      const tool = world.offered(on);
+      const spoilings = tool === on ? each : spoilingsOf(tool).slice(-each.length);
       const nextLease = await leasesFor(world, tool);
       for (const spoiling of spoilings) {
         const lease = nextLease();
@@ -151,14 +142,8 @@ export const INPUT_CHECKS = [
     covers: ["input.malformed"],
     alsoTests: ["wire.envelope", "target.responsive"],
     needs: ["raw HTTP"],
-    given: fc.record({
-      tool,
-      kinds: fc.array(fc.constantFrom(...MALFORMED), { minLength: 1, maxLength: 20, size: "xsmall" }),
-    }),
-    examples: TOOLS.map((tool) => ({ tool, kinds: MALFORMED })),
-    // The examples hold every one. The generator is there to shrink them.
-    cases: 0,
-    async run(world, { tool: wanted, kinds }) {
+    ...sweeps(TOOLS, () => MALFORMED),
+    async run(world, { on: wanted, each: kinds }) {
       const tool = world.offered(wanted);
       const nextLease = await leasesFor(world, tool);
       for (const kind of kinds) {

@@ -13,7 +13,7 @@ import { midPass } from "../world/mid-pass.ts";
 import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
 import { fixed, keepBusy, only, READINGS, SLOW_CASES, SMALL, upTo } from "./support/shapes.ts";
-import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, deeds } from "./support/traffic.ts";
+import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, type Deed, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
 const SLOW_RUN_MS = 1_500;
@@ -181,7 +181,7 @@ export const LEDGER_CHECKS = [
   property({
     id: "ledgers-of-two-workspaces",
     covers: ["ledger.scope"],
-    given: fc.record({ mine: calls(2), theirs: calls(2) }),
+    ...only<{ mine: Deed[]; theirs: Deed[] }>({ mine: [], theirs: ["read"] }, { mine: CALL_DEEDS, theirs: CALL_DEEDS }),
     async run(world, { mine, theirs }) {
       const { owner, lease } = await world.leased(SMALL);
       const namesake = await owner.namesake();

@@ -1,8 +1,9 @@
 import type { Fields } from "../../spec/judges/finding.ts";
+import { cursorOf } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { now } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { expectNo } from "../world/expect.ts";
+import { expectNo, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { Stream } from "../world/stream.ts";
 import { fixed, keepBusy, upTo } from "./support/shapes.ts";
@@ -10,6 +11,8 @@ import { commit } from "./support/traffic.ts";
 
 /** More than the 4 MiB that Linux buffers for a socket, at some 4 KiB of frames for each peek. */
 const PEEKS_BEHIND = 1_200;
+/** More than a server would keep at hand, or send in one go. */
+const REPLAYED = 5_200;
 /** A slow target gets as far as it can in this time. */
 const FALLING_BEHIND_MS = 8_000;
 
@@ -35,10 +38,12 @@ export const LONG_LEDGER_CHECKS = [
     id: "a-reader-behind-a-long-ledger",
     covers: ["stream.slow-reader", "stream.replay", "page.run", "stream.run"],
     needs: ["much work"],
-    alsoTests: ["ledger.immutable"],
+    alsoTests: ["ledger.immutable", "lease.lasts", "open.no-revival"],
     ...fixed,
     async run(world) {
-      const { owner, lease } = await world.leased({ size: 16 });
+      const { owner, artifact, lease } = await world.leased({ size: 16 });
+      const closed = await owner.open(artifact);
+      await closed.mustClose();
       // The recorder holds this reading against the last, for a server that compacts old events away.
       await owner.events();
       const stream = await Stream.ready(owner);
@@ -51,10 +56,12 @@ export const LONG_LEDGER_CHECKS = [
         () => commit(lease, "peek"),
       );
       stream.resume();
-      await commit(lease, "refused close");
-      const events = await owner.events();
+      expectSuccess(await lease.read(), "lease.lasts");
+      expectRefusal(await closed.open(), "scope_denied", "open.no-revival");
+      const events = await world.finalLedger(owner.workspace);
       await world.apart(expectCaughtUp(stream, events, world.patience.promptlyMs));
-      await world.apart((await Stream.ready(owner)).expectExactly(events, "stream.replay"));
+      const replay = await Stream.ready(owner, { after: cursorOf(events.at(-REPLAYED - 1)) });
+      await world.apart(replay.expectExactly(events.slice(-REPLAYED), "stream.replay"));
       await world.apart(expectOldestRun(owner, events));
     },
   }),

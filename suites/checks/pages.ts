@@ -15,7 +15,7 @@ import {
   WITHDRAWN,
 } from "../world/expect.ts";
 import { type Member, newId } from "../world/member.ts";
-import { BOTH, every, fixed, keepBusy, SMALL, upTo } from "./support/shapes.ts";
+import { BOTH, every, fixed, keepBusy, SMALL, sweeps, upTo } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges each page by itself, and again by the whole ledger at the end of its case.
@@ -87,7 +87,7 @@ export const PAGE_CHECKS = [
       const owner = await world.member();
       await expectPage(owner, {});
       const lease = await owner.open(await owner.retain({ size: 100 }));
-      await keepBusy(4, upTo(1.2 * MAX_PAGE_LIMIT), () => lease.read());
+      await keepBusy(4, upTo(world.hasPeek ? 40 : 160), () => commit(lease, "peek"));
       const events = await owner.events();
       for (const query of [
         {},
@@ -135,14 +135,8 @@ export const PAGE_CHECKS = [
   property({
     id: "malformed-queries",
     covers: ["page.query", "page.shape"],
-    given: fc.record({
-      queries: fc.array(fc.constantFrom(...MALFORMED), { minLength: 1, maxLength: 20, size: "xsmall" }),
-      ofRun: fc.boolean(),
-    }),
-    examples: [false, true].map((ofRun) => ({ queries: MALFORMED, ofRun })),
-    // The examples hold every one. The generator is there to shrink them.
-    cases: 0,
-    async run(world, { queries, ofRun }) {
+    ...sweeps(BOTH, () => MALFORMED),
+    async run(world, { on: ofRun, each: queries }) {
       const { owner, lease } = await world.leased(SMALL);
       const runId = ofRun ? lease.opened?.runId : undefined;
       await expectPage(owner, { after: 0, limit: 1 }, runId);

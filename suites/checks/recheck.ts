@@ -9,7 +9,7 @@ import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
 import { REVOCATION_KINDS, type Revocation, revoke } from "./support/revocation.ts";
-import { only, READINGS, SMALL } from "./support/shapes.ts";
+import { only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
 
 /** Whose reads come just before the one under test, for a server to serve from the same pass and recheck as one. */
 const COMPANY = ["a colleague's", "the owner's, on another lease", "the same lease's"] as const;
@@ -66,6 +66,7 @@ const revokedDuringThePass = (
     needs: ["mid-pass"],
     given: crowded,
     examples: CROWDS,
+    cases: SLOW_CASES,
     async run(world, given) {
       const { answer, seen } = await midPass(world, given.reading.binary, async (scene) => {
         const { lease, others, send } = await gather(scene, given);

@@ -1,4 +1,3 @@
-import fc from "fast-check";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { isLast, runsOf } from "../../spec/judges/history.ts";
 import { CLOSE_REFUSED } from "../../spec/protocol.ts";
@@ -9,7 +8,7 @@ import { Stream } from "../world/stream.ts";
 import type { World } from "../world/world.ts";
 import { expectAllUpToNow, runUnderWay } from "./support/following.ts";
 import { BOTH, every, fixed, only, SMALL } from "./support/shapes.ts";
-import { calls, commitAll } from "./support/traffic.ts";
+import { CALL_DEEDS, commitAll, type Deed } from "./support/traffic.ts";
 
 async function expectShutOut(stream: Stream, code?: number): Promise<void> {
   await stream.expect("a close", () => stream.closeCode !== undefined || stream.events.length > 0);
@@ -44,8 +43,7 @@ export const STREAM_ACCESS_CHECKS = [
     id: "streams-of-two-workspaces",
     covers: ["stream.scope"],
     needs: ["stream"],
-    given: fc.record({ theirs: calls(2), live: fc.boolean() }),
-    examples: [false, true].map((live) => ({ theirs: ["read" as const], live })),
+    ...every<{ live: boolean; theirs: Deed[] }>({ live: BOTH, theirs: [["read"], CALL_DEEDS] }),
     async run(world, { theirs, live }) {
       const { owner, lease } = await world.leased(SMALL);
       const namesake = await owner.namesake();

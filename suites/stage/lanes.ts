@@ -6,7 +6,7 @@ import type { Supervisor } from "./supervisor.ts";
 export type Lane = "shared" | "waiting" | "own" | "alone";
 
 const WAITING_FOR_EACH_JOB = 12;
-const MOST_COPIES = 3;
+const MOST_COPIES = 2;
 
 /** Decides when a case runs, and on which process. */
 export class Lanes {

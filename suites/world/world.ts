@@ -210,10 +210,15 @@ export class World {
     await this.line.settled();
   }
 
+  /** Reads a workspace's ledger for the last time in this case, and reconciles it. Make no call there afterwards. */
+  async finalLedger(workspace: string): Promise<Fields[]> {
+    const events = this.ledgers.get(workspace) ?? (await reconcile(this, workspace));
+    this.ledgers.set(workspace, events);
+    return events;
+  }
+
   async reconcile(): Promise<void> {
-    for (const workspace of this.cast.workspaces) {
-      if (!this.ledgers.has(workspace)) this.ledgers.set(workspace, await reconcile(this, workspace));
-    }
+    for (const workspace of this.cast.workspaces) await this.finalLedger(workspace);
   }
 
   /** What the case saw, with each reconciled ledger as a stream gives it too. */

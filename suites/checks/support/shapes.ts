@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { allOf } from "../../../fixtures/generators/all-of.ts";
 import { type Binary, unique } from "../../../fixtures/generators/binary.ts";
 import { anyReading, at, type Reading } from "../../../fixtures/generators/ranges.ts";
 
@@ -42,6 +43,19 @@ export function every<Given extends object>(
     [{}],
   );
   return only(...(combinations as Given[]));
+}
+
+/** For a check that tries every item of a list in one case, once for each of `targets`. */
+export function sweeps<On, Item>(
+  targets: On[],
+  itemsFor: (on: On) => Item[],
+): ReturnType<typeof only<{ on: On; each: Item[] }>> {
+  const examples = targets.map((on) => ({ on, each: itemsFor(on) }));
+  return {
+    given: fc.record({ on: fc.constantFrom(...targets), each: allOf<Item>([]) }, { noNullPrototype: true }),
+    examples,
+    cases: 0,
+  };
 }
 
 /** A hash that differs in one digit. */
