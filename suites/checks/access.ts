@@ -7,9 +7,9 @@ import { revoke } from "./support/revocation.ts";
 import { every, fixed, namesOf, only, READINGS, SMALL, sweeps, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 function alterAt(token: string, share: number): string {
-  // Not the last character, whose low bits base64 ignores.
+  // Not the last character, whose low bits base64 ignores. Not a digit, which could make a counter another's token.
   const at = Math.floor((token.length - 2) * share);
-  return token.slice(0, at) + (token[at] === "0" ? "1" : "0") + token.slice(at + 1);
+  return token.slice(0, at) + (token[at] === "x" ? "y" : "x") + token.slice(at + 1);
 }
 
 const swapCase = (text: string): string =>

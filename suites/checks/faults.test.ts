@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MUTANTS } from "../../fixtures/mutants/index.ts";
-import { changed, rangecheck } from "../testing/command.ts";
+import { changed, run } from "../testing/command.ts";
 
 // One broken server for each topic. `npm run mutants` tries them all.
 test.each([
@@ -13,22 +13,12 @@ test.each([
   ["the ledger", "stored-events-unscoped"],
 ])("%s: %s fails its requirement", async (_topic, name) => {
   const { breaks } = MUTANTS.find((mutant) => mutant.name === name);
-  const { code, statusOf } = await rangecheck(
-    "run",
-    "--only",
-    breaks,
-    "--effort",
-    "0.2",
-    "--no-shrink",
-    "--",
-    ...changed(name),
-  );
+  const { code, statusOf } = await run(["--only", breaks, "--effort", "0.2", "--no-shrink", "--", ...changed(name)]);
   expect([code, statusOf(breaks)]).toEqual([1, "fail"]);
 });
 
 test("the fixed scenario fails on a server that keeps a position for each lease", async () => {
-  const { report } = await rangecheck(
-    "run",
+  const { report } = await run([
     "--only",
     "fixed-scenario",
     "--effort",
@@ -36,7 +26,7 @@ test("the fixed scenario fails on a server that keeps a position for each lease"
     "--no-shrink",
     "--",
     ...changed("position-kept-per-lease"),
-  );
+  ]);
   expect(report.checks.find(({ id }) => id === "fixed-scenario")).toMatchObject({
     cases: 1,
     state: "unverified",

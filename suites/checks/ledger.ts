@@ -2,21 +2,20 @@ import fc from "fast-check";
 import { MIB, unique } from "../../fixtures/generators/binary.ts";
 import type { Damage } from "../../fixtures/generators/damage.ts";
 import { anyReading, at, place, spot, uniqueReading } from "../../fixtures/generators/ranges.ts";
-import { elapsedOf, progressOf } from "../../spec/judges/events.ts";
+import { progressOf } from "../../spec/judges/events.ts";
 import { cursorOf, isLast } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { Late } from "../engine/check.ts";
-import { now, poll } from "../harness/clock.ts";
+import { poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { assume, expectNo, expectSuccess, expectThat } from "../world/expect.ts";
+import { assume, expectNo, expectThat } from "../world/expect.ts";
 import { midPass } from "../world/mid-pass.ts";
 import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
-import { fixed, keepBusy, only, READINGS, SLOW_CASES, SMALL, upTo } from "./support/shapes.ts";
+import { keepBusy, only, READINGS, SLOW_CASES, SMALL, upTo } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, type Deed, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
-const SLOW_RUN_MS = 1_500;
 
 export const LEDGER_CHECKS = [
   property({
@@ -131,31 +130,6 @@ export const LEDGER_CHECKS = [
         "progress counts more bytes than the source has",
         `at most ${left ?? 0}`,
         counted,
-      );
-    },
-  }),
-
-  property({
-    id: "duration-of-a-slow-run",
-    covers: ["ledger.metrics"],
-    supplementary: true,
-    needs: ["hold", "time"],
-    ...fixed,
-    async run(world) {
-      const { seen: owner, answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
-        const lease = await owner.open(artifact);
-        return {
-          send: () => lease.read(),
-          meanwhile: () => world.waitUntil(now() + SLOW_RUN_MS, `${SLOW_RUN_MS} ms have passed`).then(() => owner),
-        };
-      });
-      expectSuccess(answer, "read.result");
-      const elapsed = elapsedOf(await readsOf(owner));
-      expectThat(
-        !(elapsed < SLOW_RUN_MS / 2),
-        "elapsed_wall_ms is not the run's duration",
-        `about ${SLOW_RUN_MS} or more`,
-        elapsed,
       );
     },
   }),

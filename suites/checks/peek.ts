@@ -2,6 +2,8 @@ import fc from "fast-check";
 import { unique } from "../../fixtures/generators/binary.ts";
 import { flip } from "../../fixtures/generators/damage.ts";
 import { anyReading, at, type Reading } from "../../fixtures/generators/ranges.ts";
+import { elapsedOf } from "../../spec/judges/events.ts";
+import { runsOf } from "../../spec/judges/history.ts";
 import { PEEK_TTL_SECONDS } from "../../spec/limits.ts";
 import type { ErrorCode } from "../../spec/protocol.ts";
 import { now } from "../harness/clock.ts";
@@ -130,7 +132,11 @@ export const PEEK_CHECKS = [
         const opens = await Promise.all(
           times(PEEK_TTL_SECONDS + 1, (index) => owner.lease(artifact, index + 1, id).open()),
         );
-        return opens.flatMap(({ outcome, input }) => (outcome === "state_mismatch" ? [] : [input.ttl_seconds])).join();
+        return opens
+          .flatMap(({ outcome, input }) =>
+            outcome === "state_mismatch" ? [] : [outcome === "scope_denied" ? input.ttl_seconds : outcome],
+          )
+          .join();
       };
       const ttl = await matching();
       const tooShort =
@@ -141,7 +147,7 @@ export const PEEK_CHECKS = [
 
   property({
     id: "peek-with-a-slow-pass",
-    covers: ["peek.lease"],
+    covers: ["peek.lease", "ledger.metrics"],
     supplementary: true,
     needs: ["mid-pass", "time"],
     ...fixed,
@@ -152,11 +158,25 @@ export const PEEK_CHECKS = [
         (PEEK_TTL_SECONDS - 10) * 1_000,
         world.patience.hungMs * 0.7,
       );
-      const { answer } = await midPass(world, SMALL, async ({ owner, artifact }) => ({
-        send: () => owner.peek(artifact),
-        until: now() + slowMs,
-      }));
+      const { answer, seen } = await midPass(world, SMALL, async ({ owner, artifact }) => {
+        const until = now() + slowMs;
+        return { send: () => owner.peek(artifact), meanwhile: async () => ({ owner, keptMs: until - now() }), until };
+      });
       if (answer.answeredAt - answer.sentAt < PEEK_TTL_SECONDS * 1_000) expectSuccess(answer);
+
+      // A run that is known to have been slow also shows whether durations are really measured.
+      const events = await seen.owner.events();
+      const durations = (of: string): number[] =>
+        [...runsOf(events.filter((event) => event[of] === answer.runId)).values()].map(elapsedOf);
+      const children = durations("parent_run_id");
+      const least = Math.min(...durations("run_id"), children.length > 0 ? Math.max(...children) : Infinity);
+      expectThat(
+        !(least < seen.keptMs / 2),
+        "elapsed_wall_ms is not the run's duration",
+        `${Math.round(seen.keptMs)} or more`,
+        least,
+        "ledger.metrics",
+      );
     },
   }),
 ];

@@ -43,18 +43,16 @@ export const RUN_STREAM_CHECKS = [
     id: "live-events-of-one-run",
     covers: ["stream.run"],
     supplementary: true,
-    needs: ["hold", "stream"],
+    needs: ["mid-pass", "stream"],
     ...every({ fails: BOTH, wanted: ["read_range", "peek"] as const }),
     async run(world, { fails, wanted }) {
       const tool = world.offered(wanted);
       const { seen, answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
-        const lease = await owner.open(artifact);
+        const [lease, namesake] = [await owner.open(artifact), await owner.namesake()];
         const meanwhile = async (): Promise<{ owner: Member; streams: [Stream, Stream] }> => {
           const runId = await runUnderWay(owner, tool);
-          const namesake = await owner.namesake();
           const streams = await Promise.all([Stream.ready(owner, { runId }), Stream.open(namesake, { runId })]);
-          await commit(lease, "refused close");
-          if (fails) await owner.changePolicy();
+          await Promise.all([commit(lease, "refused close"), fails && owner.changePolicy()]);
           return { owner, streams };
         };
         return { send: () => lease.call(tool), meanwhile };

@@ -118,7 +118,7 @@ export const STREAM_ACCESS_CHECKS = [
     id: "run-stream-after-a-withdrawal",
     covers: ["stream.withdrawn"],
     supplementary: true,
-    needs: ["hold", "time"],
+    needs: ["mid-pass", "time"],
     ...fixed,
     async run(world) {
       const { seen: stream } = await midPass(world, SMALL, async ({ owner, artifact }) => {

@@ -53,5 +53,6 @@ export async function run(args: string[], cwd?: string) {
   const report: Report = JSON.parse(readFileSync(path, "utf8"));
   const having = (status: string) =>
     report.requirements.filter((it) => it.status === status && !it.left_out).map(({ id }) => id as string);
-  return { ...result, report, having };
+  const statusOf = (id: string) => report.requirements.find((it) => it.id === id)?.status;
+  return { ...result, report, having, statusOf, out: dirname(path) };
 }

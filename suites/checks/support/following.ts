@@ -22,7 +22,7 @@ export async function expectAllUpToNow(
 }
 
 export async function runUnderWay(reader: Member, tool: Tool): Promise<string> {
-  const started = (await reader.events()).find((event) => event.tool === tool);
+  const started = (await reader.events()).find((event) => event.tool === tool && event.principal === reader.principal);
   assume(started !== undefined, "the run is not in the ledger yet");
   return String(started.run_id);
 }
