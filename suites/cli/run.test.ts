@@ -33,8 +33,8 @@ describe("a target that cannot be attached is exit 2", () => {
     const { code, stderr } = await rangecheck([
       "run",
       "--",
-      ...script("console.error('no \\x1b[31mdatabase']); process.exit(3)"),
-    );
+      ...script("console.error('no \\x1b[31mdatabase'); process.exit(3)"),
+    ]);
     expect(code).toBe(2);
     expect(stderr).toMatch(/exited with code 3 before it was ready.*no .*database/s);
     expect(stderr).not.toContain("\x1b");
@@ -46,7 +46,8 @@ describe("a target that cannot be attached is exit 2", () => {
       "--time-scale",
       "0.05",
       "--",
-      ...script("setInterval(() => {}, 1000)")]);
+      ...script("setInterval(() => {}, 1000)"),
+    ]);
     expect(code).toBe(2);
     expect(stderr).toContain("was not ready after 1.5 s");
   });
@@ -66,7 +67,7 @@ describe("a target that misbehaves from its first call fails once, not in every 
     ["hang", ["open.result", "target.responsive"], "the target hung"],
   ])("%s", async (manner, failed, cause) => {
     const patience = manner === "hang" ? ["--time-scale", "0.1"] : [];
-    const { code, stdout, report } = await run([ ...patience, "--", ...unruly(manner)]);
+    const { code, stdout, report } = await run([...patience, "--", ...unruly(manner)]);
     expect(code).toBe(1);
     expect(report.failures.map(({ requirement }) => requirement).sort()).toEqual(failed);
     expect(report.requirements.filter(({ status }) => status === "pass")).toEqual([]);
@@ -83,7 +84,8 @@ test("a check that crashes the target does not take the others' results with it"
     only,
     "--no-shrink",
     "--",
-    ...changed("empty-artifact-crashes")]);
+    ...changed("empty-artifact-crashes"),
+  ]);
   expect(code).toBe(1);
   expect(["target.responsive", "close.idempotent"].map(statusOf)).toEqual(["fail", "untested"]);
   expect(statusOf("close.alone")).toBe("pass");
@@ -94,7 +96,10 @@ test("Ctrl-C leaves no process and no temporary file", async () => {
   const [temporary, pidFile] = [scratch(), join(scratch(), "pids")];
   const out = scratch();
   const env = { ...process.env, TMPDIR: temporary };
-  const child = spawn(process.execPath, [BIN, "run", "--out", out, "--", ...unruly("hang", pidFile)], { env, stdio: "ignore" });
+  const child = spawn(process.execPath, [BIN, "run", "--out", out, "--", ...unruly("hang", pidFile)], {
+    env,
+    stdio: "ignore",
+  });
   await expect.poll(() => existsSync(pidFile) && readFileSync(pidFile, "utf8"), { timeout: 30_000 }).toContain("]");
   const tree = new ProcessTree(JSON.parse(readFileSync(pidFile, "utf8"))[0]);
   expect(readdirSync(temporary)).toHaveLength(1);
@@ -109,7 +114,10 @@ test("Ctrl-C leaves no process and no temporary file", async () => {
 
 test("the command that a failure prints replays it alone", async () => {
   const cwd = scratch();
-  const { code, report, out } = await run(["--only", "read.any-order", "--bail", "--", ...changed("position-kept-per-lease")], cwd);
+  const { code, report, out } = await run(
+    ["--only", "read.any-order", "--bail", "--", ...changed("position-kept-per-lease")],
+    cwd,
+  );
   expect(code).toBe(1);
   const [{ replay, requirement }] = report.failures;
 
@@ -131,7 +139,8 @@ test("what cannot be tested is never a pass", async () => {
     "--effort",
     "0.1",
     "--",
-    ...changed("tamper-without-path")]);
+    ...changed("tamper-without-path"),
+  ]);
   expect([code, report.verdict, report.profiles]).toEqual([0, "accepted", ["reads"]]);
   expect(["read.pin", "integrity.special-files", "ledger.scope", "close.alone"].map(statusOf)).toEqual([
     "pass",
