@@ -5,8 +5,9 @@ import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { type Cost, costOf, median, report } from "../world/cost.ts";
+import { type Cost, costOf, report } from "../world/cost.ts";
 import { expectThat } from "../world/expect.ts";
+import type { Lease } from "../world/lease.ts";
 import { idleTree } from "../world/mid-pass.ts";
 import { fixed, keepBusy, times, upTo } from "./support/shapes.ts";
 
@@ -14,6 +15,7 @@ import { fixed, keepBusy, times, upTo } from "./support/shapes.ts";
 const IMPOSSIBLE_BYTES_PER_MS = 8_000_000;
 /** A pass over less could be mistaken for the loading of code, or for garbage that waits to be collected. */
 const STANDS_OUT_BYTES = 8 * MIB;
+const BEYOND_GARBAGE_BYTES = 128 * MIB;
 const READS = 5;
 const DAMAGES: Damage[] = [flip(200_000), { kind: "cut", to: 100 }, { kind: "directory" }];
 
@@ -41,6 +43,14 @@ function expectPassEachTime(costs: Cost[], size: number): void {
     actual,
     "integrity.every-read",
   );
+}
+
+/** How far one read raises the target's memory, as a share of its artifact's size. */
+async function memoryShareOf(lease: Lease): Promise<number> {
+  const { memoryGrowth, bytes } = await costOf(lease.caller.world, () => lease.mustRead());
+  const { size } = lease.artifact;
+  if (memoryGrowth === undefined || bytes < size) throw new Lacking("its memory cannot be told from mapped files");
+  return memoryGrowth / size;
 }
 
 export const RESOURCE_CHECKS = [
@@ -74,17 +84,21 @@ export const RESOURCE_CHECKS = [
       const size = world.largeBytes;
       if (size < STANDS_OUT_BYTES)
         throw new Lacking("its artifacts are too small for a pass to stand out in the process's memory");
-      const { lease } = await world.leased({ size });
-      const costs: Cost[] = [];
-      while (costs.length < READS) costs.push(await costOf(world, () => lease.mustRead()));
-      const growth = median(costs.map((cost) => cost.memoryGrowth ?? Number.NaN));
-      if (Number.isNaN(growth) || costs.some(({ bytes }) => bytes < size))
-        throw new Lacking("its memory cannot be told from mapped files");
+      const [warmUp, large] = [await world.leased({ size: 100 }), await world.leased({ size })];
+      // A process that has made large reads before has memory to spare, in which a pass would not show.
+      await world.restart("restart");
+      await warmUp.lease.mustRead();
+      if ((await memoryShareOf(large.lease)) < 0.5) return;
+
+      // That much can also be garbage that waits to be collected. Garbage does not grow with the artifact.
+      if (world.setting.maxArtifactBytes < BEYOND_GARBAGE_BYTES)
+        throw new Lacking("its artifacts are too small to tell kept bytes from garbage");
+      const share = await memoryShareOf((await world.leased({ size: BEYOND_GARBAGE_BYTES })).lease);
       expectThat(
-        growth < 0.75 * size,
+        share < 0.6,
         "a read takes about as much memory as its artifact",
-        `far less than ${size} bytes`,
-        `${growth} bytes`,
+        "a small part of its size",
+        `${Math.round(share * 100)}% of ${BEYOND_GARBAGE_BYTES} bytes`,
       );
     },
   }),
