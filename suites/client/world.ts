@@ -13,7 +13,7 @@ import { Launched } from "../harness/launch.ts";
 import { Story } from "../world/story.ts";
 import { type Damage, damage } from "./damage.ts";
 import { fileAt, OutputWatch } from "./output-watch.ts";
-import { isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
+import { firstFault, isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
 import { stepOf } from "./steps.ts";
 
 /** The second in which a client may lose a piece, and a margin for a client that takes all of it. */
@@ -82,7 +82,7 @@ export class ClientWorld {
   }
 
   /** Runs the client to its end, or kills it once `killWhen` holds. Every run is held to the rules that always apply. */
-  async run(script: Script = {}, killWhen?: (calls: Call[]) => boolean): Promise<Run> {
+  async run(script: Script = {}, killWhen?: (calls: Call[]) => boolean, hungMs: number = HUNG_MS): Promise<Run> {
     this.served ??= await serve(this.server);
     for (const path of [this.state, this.outputs]) mkdirSync(path, { recursive: true });
     rmSync(this.output, { recursive: true, force: true });
@@ -93,7 +93,7 @@ export class ClientWorld {
     try {
       client = await this.setting.starting(() => this.start());
       const startedAt = server.calls[0]?.askedAt ?? performance.now();
-      const cause = await this.attend(client, killWhen);
+      const cause = await this.attend(client, this.patience(hungMs), killWhen);
       const endedAt = performance.now();
       await client.stop("SIGKILL");
       const code = await client.ended;
@@ -111,12 +111,21 @@ export class ClientWorld {
         requirement: script.faults?.some(({ kind }) => kind !== "delay") ? "client.output" : "client.finishes",
         message: "the client hung",
         expected: "exit 0 or 1",
-        actual: `no progress in ${this.patience(HUNG_MS) / 1000} s`,
+        actual: `no progress in ${this.patience(hungMs) / 1000} s`,
       });
     } finally {
       watch.stop();
       if (!client?.ending) await client?.stop("SIGKILL");
     }
+  }
+
+  /** Runs the client against a fault that does not pass, and kills it if it is still going `ms` after meeting that. */
+  endure(fault: Fault, ms: number): Promise<Run> {
+    return this.run(
+      { faults: [fault] },
+      (calls) => performance.now() > (firstFault(calls)?.answeredAt ?? Infinity) + this.patience(ms),
+      HUNG_MS + ms,
+    );
   }
 
   /** Leaves a read unanswered, and kills the client once it is held to have kept what it got. */
@@ -171,9 +180,12 @@ export class ClientWorld {
     return client;
   }
 
-  private async attend(client: Launched, killWhen?: (calls: Call[]) => boolean): Promise<"ended" | "due" | "hung"> {
+  private async attend(
+    client: Launched,
+    hungMs: number,
+    killWhen?: (calls: Call[]) => boolean,
+  ): Promise<"ended" | "due" | "hung"> {
     const { server } = this;
-    const hungMs = this.patience(HUNG_MS);
     let progressAt = performance.now();
     while (!client.ending) {
       this.signal.throwIfAborted();

@@ -9,7 +9,11 @@ export const BLEND_CHECKS = [
     id: "other-content-under-the-same-id",
     covers: ["client.no-blend"],
     given: fc.record({ size: anySize, nextSize: anySize, at: anyMidway }),
-    examples: [{ size: SIZE, nextSize: SIZE, at: MIDWAY }],
+    examples: [
+      { size: SIZE, nextSize: SIZE, at: MIDWAY },
+      // Shorter than what was kept, so that a file which is reused and not cut shows.
+      { size: SIZE, nextSize: 5_000, at: MIDWAY },
+    ],
     cases: 1,
     async run(world, { size, nextSize, at }) {
       world.offer({ size, seed: 1 });

@@ -16,6 +16,8 @@ export const KEEPING_CHECKS = [
     examples: [
       { size: SIZE, at: MIDWAY, lasting: true, kills: 2 },
       { size: SIZE, at: { after: 1 }, lasting: false, kills: 1 },
+      // So many kept pieces that a cap on them, or their names' order as text, shows.
+      { size: 10 * SIZE, at: { after: 9 * SIZE }, lasting: true, kills: 1 },
     ],
     cases: 1,
     async run(world, { size, at, lasting, kills }) {

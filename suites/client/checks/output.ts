@@ -15,6 +15,7 @@ const ODD_FAULTS: Fault[] = [
   { kind: "dropped connection", at: "close" },
   { kind: "revocation", at: "close" },
   { kind: "policy change", at: MIDWAY },
+  { kind: "expiry", at: MIDWAY },
   { kind: "forged byte", at: MIDWAY },
 ];
 

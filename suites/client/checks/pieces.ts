@@ -6,7 +6,7 @@ import { expectNoRepeat, expectNoWrongOutput, repeatIn, requireFault, withRerun 
 import { coverage } from "../repeats.ts";
 import type { Run } from "../run.ts";
 import type { ClientWorld } from "../world.ts";
-import { anyByte, anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
+import { anyByte, anyMidway, anySize, ENOUGH_MS, MIDWAY, SIZE } from "./shapes.ts";
 
 const KINDS = [...BAD_PIECES, ...NON_ANSWERS];
 
@@ -16,8 +16,23 @@ const AT_THE_EDGES: Fault[] = [
   { kind: "less data than declared", at: { byte: SIZE - 1 } },
 ];
 
+function expectOnlyGoodPieces(runs: Run[], size: number, fault: Fault): void {
+  const given = runs.flatMap(({ calls }) => calls.flatMap(({ answer }) => answer?.gives ?? []));
+  const unchecked = coverage(size, given).indexOf(0);
+  if (unchecked >= 0) {
+    throw new Violation({
+      message: `it kept a bad piece (${fault.kind})`,
+      expected: "another read of those bytes, or exit 1",
+      actual: `exit 0, though byte ${unchecked} never came in a good piece`,
+    });
+  }
+}
+
 async function meet(world: ClientWorld, fault: Fault): Promise<Run[]> {
-  const run = await world.run({ faults: [world.afterLull(fault)] });
+  return finishAfter(world, await world.run({ faults: [world.afterLull(fault)] }), fault);
+}
+
+function finishAfter(world: ClientWorld, run: Run, fault: Fault): Promise<Run[]> {
   expectNoWrongOutput(run, `it took a bad answer (${fault.kind}) for a piece`);
   requireFault(run);
   return withRerun(world, run, `after a bad answer (${fault.kind}), a rerun against a lawful server failed`);
@@ -40,15 +55,7 @@ export const PIECE_CHECKS = [
     async run(world, { size, fault }) {
       world.offer({ size });
       const runs = await meet(world, fault);
-      const given = runs.flatMap(({ calls }) => calls.flatMap(({ answer }) => answer?.gives ?? []));
-      const unchecked = coverage(size, given).indexOf(0);
-      if (unchecked >= 0) {
-        throw new Violation({
-          message: `it kept a bad piece (${fault.kind})`,
-          expected: "another read of those bytes, or exit 1",
-          actual: `exit 0, though byte ${unchecked} never came in a good piece`,
-        });
-      }
+      expectOnlyGoodPieces(runs, size, fault);
 
       // One that notices only by the whole hash throws good pieces away. So does one that keeps none, whatever befalls it.
       const repeat = repeatIn(world, runs);
@@ -60,6 +67,20 @@ export const PIECE_CHECKS = [
         requirement: "client.checks-pieces",
         message: `a bad piece (${fault.kind}) cost it good ones, as if only the whole hash showed it; a dropped connection does not`,
       });
+    },
+  }),
+
+  // Shows what a client does at its last try, and what it has saved of a piece that it never got a good copy of.
+  property({
+    id: "a-piece-that-stays-bad",
+    covers: ["client.checks-pieces"],
+    given: fc.record({ kind: fc.constantFrom(...BAD_PIECES), byte: fc.nat(SIZE - 1) }),
+    examples: [{ kind: "wrong hash", byte: SIZE >> 1 }],
+    cases: 1,
+    async run(world, { kind, byte }) {
+      world.offer({ size: SIZE });
+      const fault = { kind, at: { byte }, times: Infinity };
+      expectOnlyGoodPieces(await finishAfter(world, await world.endure(fault, ENOUGH_MS), fault), SIZE, fault);
     },
   }),
 ];

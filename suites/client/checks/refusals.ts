@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { type Fault, REFUSALS } from "../../../fixtures/msw/index.ts";
+import { HUNG_MS } from "../../../spec/limits.ts";
 import { property } from "../client-check.ts";
 import { requireFault } from "../expect.ts";
-import { firstFault } from "../run.ts";
 import { Overdue } from "../world.ts";
 import { anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -25,17 +25,15 @@ export const REFUSAL_CHECKS = [
     cases: 1,
     async run(world, fault) {
       world.offer({ size: SIZE });
-      const limitMs = world.patience(GIVE_UP_MS + MARGIN_MS);
-      const run = await world.run(
-        { faults: [{ ...fault, lasting: true }] },
-        (calls) => performance.now() > (firstFault(calls)?.answeredAt ?? Infinity) + limitMs,
-      );
+      // `unavailable` invites another try, so only a client that counts as hung has gone on for too long.
+      const allowedMs = fault.kind === "unavailable" ? HUNG_MS : GIVE_UP_MS;
+      const run = await world.endure({ ...fault, lasting: true }, allowedMs + MARGIN_MS);
       requireFault(run);
       if (!run.killed) return;
       throw new Overdue({
         message: `it did not give up on a lasting refusal (${fault.kind})`,
-        expected: "exit 1 within 10 s of the first refusal",
-        actual: `still running after ${limitMs / 1000} s`,
+        expected: `exit 1 within ${allowedMs / 1000} s of the first refusal`,
+        actual: `still running after ${world.patience(allowedMs + MARGIN_MS) / 1000} s`,
       });
     },
   }),

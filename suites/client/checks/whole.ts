@@ -2,14 +2,10 @@ import fc from "fast-check";
 import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
 import { property } from "../client-check.ts";
 import { expectNoWrongOutput, requireFault, withRerun } from "../expect.ts";
-import { firstFault } from "../run.ts";
-import { anySize, SIZE } from "./shapes.ts";
+import { anySize, ENOUGH_MS, SIZE } from "./shapes.ts";
 
 const UNCHECKED = "it did not check the whole against the SHA-256 that it was given";
 const STUCK = "after a whole-file mismatch, a rerun against a lawful server failed";
-
-/** Nothing bounds how long a client may ask again for what it finds bad. */
-const ENOUGH_MS = 2_000;
 
 export const WHOLE_CHECKS = [
   property({
@@ -52,10 +48,7 @@ export const WHOLE_CHECKS = [
     cases: 1,
     async run(world, size) {
       world.offer({ size });
-      const run = await world.run(
-        { faults: [{ kind: "other artifact", at: "open", lasting: true }] },
-        (calls) => performance.now() > (firstFault(calls)?.askedAt ?? Infinity) + world.patience(ENOUGH_MS),
-      );
+      const run = await world.endure({ kind: "other artifact", at: "open", lasting: true }, ENOUGH_MS);
       expectNoWrongOutput(run, UNCHECKED);
       requireFault(run);
     },
