@@ -165,6 +165,7 @@ export const PAGE_CHECKS = [
   property({
     id: "pages-of-one-run",
     covers: ["page.run"],
+    alsoTests: ["page.items"],
     given: fc.record({
       all: calls(2),
       limit: fc.integer({ min: 1, max: 4 }),

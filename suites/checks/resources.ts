@@ -5,7 +5,7 @@ import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
-import { type Cost, costOf, report } from "../world/cost.ts";
+import { type Cost, costOf, median, report } from "../world/cost.ts";
 import { expectThat } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import { idleTree } from "../world/mid-pass.ts";
@@ -20,8 +20,8 @@ const READS = 5;
 const DAMAGES: Damage[] = [flip(200_000), { kind: "cut", to: 100 }, { kind: "directory" }];
 
 function expectSmallBlocks(costs: Cost[]): void {
-  // In every read, so that no loading of code or the like can be the cause.
-  const block = Math.min(...costs.map((cost) => cost.largestMeanRead));
+  // Loading code can raise one read's mean, and a database's small reads can lower another's.
+  const block = median(costs.map((cost) => cost.largestMeanRead));
   expectThat(
     block <= MAX_BLOCK_BYTES,
     "the target reads in blocks over the limit",

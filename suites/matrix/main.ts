@@ -11,11 +11,11 @@ import { attempt, type Result } from "./try.ts";
 
 interface Options {
   quick?: boolean;
-  seed?: string[];
+  seed?: string;
   seeds: string;
   busy?: boolean;
   shrink: boolean;
-  kind?: (keyof typeof KINDS)[];
+  kind?: keyof typeof KINDS;
   parallel: string;
   out: string;
   resume?: boolean;
@@ -26,11 +26,13 @@ program
   .description("Runs the suite on faulty and lawful implementations. Exits 1 on a survivor or a refused variant.")
   .argument("[patterns...]", "regular expressions that select by name")
   .option("--quick", "each mutant against its own requirement, with no shrinking; variants in teams")
-  .option("--seed <n...>", "the seeds to use (default: new ones, or with --resume those begun)")
+  .option("--seed <list>", "the seeds to use, with commas between (default: new ones, or with --resume those begun)")
   .option("--seeds <count>", "how many new seeds to draw", "1")
   .option("--no-shrink", "save the time of shrinking, and give no median")
   .option("--busy", "keep every core busy with another process meanwhile")
-  .addOption(new Option("--kind <kinds...>", "what to try").choices(Object.keys(KINDS)))
+  .addOption(
+    new Option("--kind <kind>", "what to try, in place of mutants, teams and variants").choices(Object.keys(KINDS)),
+  )
   .option("--parallel <n>", "runs at once", "2")
   .option("--out <dir>", "where results, and the reports of bad ones, are kept", "reports/mutants")
   .option("--resume", "keep the good results that are there, and go on")
@@ -47,10 +49,10 @@ const earlier: Result[] = (existsSync(journal) ? readFileSync(journal, "utf8") :
   .map((line) => JSON.parse(line));
 const begun = [...new Set(earlier.map(({ seed }) => seed))];
 const seeds =
-  given?.map(Number) ??
+  given?.split(",").map(Number) ??
   Array.from({ length: Math.max(Number(count), begun.length) }, (_, index) => begun[index] ?? randomInt(2 ** 31));
 
-const kinds: (keyof typeof KINDS)[] = kind ?? (quick ? ["mutants", "teams"] : ["mutants", "teams", "variants"]);
+const kinds: (keyof typeof KINDS)[] = kind ? [kind] : quick ? ["mutants", "teams"] : ["mutants", "teams", "variants"];
 const trials = (await Promise.all(kinds.map((name) => KINDS[name](out, seeds[0] ?? 0))))
   .flat()
   .filter(({ name }) => program.args.length === 0 || program.args.some((pattern) => new RegExp(pattern).test(name)));
