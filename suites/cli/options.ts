@@ -59,6 +59,9 @@ function profiles(text: string): Profile[] {
   return known.filter((name) => names.includes(name));
 }
 
+const addPattern = (pattern: string, earlier?: string): string =>
+  earlier === undefined ? pattern : `${earlier},${pattern}`;
+
 function url(text: string): string {
   if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
   throw new InvalidArgumentError("Expected a URL such as http://127.0.0.1:8080.");
@@ -74,7 +77,7 @@ export const withQualifyOptions = (command: Command): Command =>
       numberFrom(Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER, "whole number"),
     )
     .option("--out <dir>", `where to write the reports (default: "${DEFAULT_OUT}")`)
-    .option("--only <pattern>", "requirements to test: ids, parts of ids or globs, with commas between")
+    .option("--only <pattern>", "requirements to test: ids, parts of ids or globs, with commas between", addPattern)
     .option("--bail", "stop at the first failed must")
     .option("--shard <i/n>", "run one of n parts, for `rangecheck merge`", shard)
     .option("--baseline <file>", "waive the requirements that this file names")
