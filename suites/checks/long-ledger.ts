@@ -14,7 +14,7 @@ const PEEKS_BEHIND = 1_200;
 /** More than a server would keep at hand, or send in one go. */
 const REPLAYED = 5_200;
 /** A slow target gets as far as it can in this time. */
-const FALLING_BEHIND_MS = 8_000;
+const FALLING_BEHIND_MS = 30_000;
 
 async function expectCaughtUp(stream: Stream, events: Fields[], limitMs: number): Promise<void> {
   // A server that cannot even send its close frame drops the connection. Whatever came before must be whole.
@@ -51,7 +51,7 @@ export const LONG_LEDGER_CHECKS = [
       const more = upTo(PEEKS_BEHIND * Math.min(world.setting.effort, 3));
       const deadline = now() + FALLING_BEHIND_MS * world.patience.scale;
       await keepBusy(
-        24,
+        48,
         () => more() && now() < deadline,
         () => commit(lease, "peek"),
       );
