@@ -1,7 +1,9 @@
+import { hash } from "node:crypto";
 import fc from "fast-check";
 import {
   anyBinary,
   BOUNDARY_SIZES,
+  bytesOf,
   LARGE_BYTES,
   MIB,
   TEXTURE_NAMES,
@@ -16,7 +18,7 @@ import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, expectThat } from "../world/expect.ts";
 import { CutOff } from "../world/line.ts";
 import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
-import { only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { fixed, only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
 import { expectRebuilt, expectSlice } from "./support/slices.ts";
 
 /** The first and last bytes, ranges that end at, before and past the end, and one across a block boundary. */
@@ -58,6 +60,19 @@ export const READ_CHECKS = [
     async run(world, { binary, ranges }) {
       const { lease } = await world.leased(binary);
       for (const range of ranges) await lease.mustRead(range);
+    },
+  }),
+
+  property({
+    id: "hashes-that-begin-with-zeros",
+    // A hash that passes through a number loses them.
+    covers: ["read.range-hash"],
+    ...fixed,
+    async run(world) {
+      const isRare = (size: number): boolean => hash("sha256", bytesOf({ size })).startsWith("00");
+      let size = 1;
+      while (!isRare(size)) size++;
+      await (await world.leased({ size })).lease.mustRead(at(0));
     },
   }),
 
