@@ -117,7 +117,9 @@ export class Stage implements Subject<ServerCheck> {
     const lane = this.laneOf(check);
     if (lane === "alone") return { most: needs.includes("time") ? 1 : (check.examples?.length ?? 1) };
     if (needs.includes("recreate") && !this.target.driver.recreate) return { most: CASES_BY_RESTART };
-    return lane === "own" ? {} : { atOnce: needs.includes("time") ? TIMED_CASES_AT_ONCE : CASES_AT_ONCE };
+    // Checks with more cases run more at once, so that none is left to finish on an idle machine.
+    const atOnce = CASES_AT_ONCE + Math.floor((check.examples?.length ?? 0) / CASES_AT_ONCE ** 2);
+    return lane === "own" ? {} : { atOnce: needs.includes("time") ? TIMED_CASES_AT_ONCE : atOnce };
   }
 
   async execute(check: ServerCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {

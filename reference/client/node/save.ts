@@ -2,6 +2,8 @@ import { hash, randomUUID } from "node:crypto";
 import { closeSync, fsyncSync, lstatSync, openSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 
+const CHUNKS_PER_WRITE = 32;
+
 export function refuseExisting(path: string): void {
   if (lstatSync(path, { throwIfNoEntry: false })) throw new Error(`${path} exists already, and was left as it is.`);
 }
@@ -16,7 +18,10 @@ export async function save(chunks: AsyncIterable<Uint8Array>, path: string): Pro
   const partial = join(directory, `${prefix}${randomUUID()}.partial`);
   const descriptor = openSync(partial, "wx");
   try {
-    for await (const chunk of chunks) writeFileSync(descriptor, chunk);
+    const batch: Uint8Array[] = [];
+    const flush = (): void => writeFileSync(descriptor, Buffer.concat(batch.splice(0)));
+    for await (const chunk of chunks) if (batch.push(chunk) === CHUNKS_PER_WRITE) flush();
+    flush();
     fsyncSync(descriptor);
     refuseExisting(path);
     renameSync(partial, path);
