@@ -122,8 +122,9 @@ export const RESOURCE_CHECKS = [
           damage || worker === 0 ? undefined : AbortSignal.timeout(worker);
         await keepBusy(3, upTo(50), (worker) => lease.call("read_range", undefined, { hangUp: hangUp(worker) }));
       }
-      await poll(() => open() <= before, world.patience.promptlyMs, world.signal);
-      expectThat(open() <= before, "descriptors of the artifact's file stay open", String(before), open());
+      // Asked once: the pass of an abandoned read may open its file again a moment later.
+      const released = await poll(() => open() <= before, world.patience.promptlyMs, world.signal);
+      expectThat(released, "descriptors of the artifact's file stay open", String(before), open());
     },
   }),
 ];
