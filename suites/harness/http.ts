@@ -76,7 +76,10 @@ export class HttpClient {
         onResponseEnd: finish,
         onResponseError: (_controller, error) => reject(error),
       };
-      this.pool.dispatch({ method, path: this.prefix + path, headers, body: payload, reset: last }, handler);
+      // undici frees a connection at the end of the turn in which it was answered. Any sooner, this would open another.
+      setImmediate(() =>
+        this.pool.dispatch({ method, path: this.prefix + path, headers, body: payload, reset: last }, handler),
+      );
     });
   }
 

@@ -1,10 +1,14 @@
 import pLimit, { type LimitFunction } from "p-limit";
+import { now } from "../harness/clock.ts";
 import { Gate } from "./gate.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** `own` is a process that no other case uses meanwhile. `alone` is that on an otherwise idle machine. */
 export type Lane = "shared" | "waiting" | "own" | "alone";
 
+/** With no `--jobs`, a quick target gets more cases at once, which lets it share its syncs among more of them. */
+const JOBS = { least: 16, most: 64 };
+const QUICK_CASE_MS = 400;
 const WAITING_FOR_EACH_JOB = 12;
 const MOST_COPIES = 2;
 
@@ -17,9 +21,10 @@ export class Lanes {
 
   constructor(
     readonly main: Supervisor,
-    jobs: number,
+    private readonly fixedJobs: number | undefined,
     private readonly startCopy?: () => Promise<Supervisor>,
   ) {
+    const jobs = fixedJobs ?? JOBS.least;
     const shared = pLimit(jobs);
     this.limits = { shared, waiting: pLimit(jobs * WAITING_FOR_EACH_JOB), own: pLimit(Math.min(jobs, MOST_COPIES)) };
   }
@@ -32,7 +37,10 @@ export class Lanes {
     if (lane === "alone" || (lane === "own" && !this.startCopy)) return this.gate.alone(() => work(this.main));
     return this.gate.shared(async () => {
       for (let count = 0; count < yields; count++) await this.limits.shared(() => {});
-      return this.limits[lane](() => (lane === "own" ? this.onCopy(work) : work(this.main)));
+      return this.limits[lane](() => {
+        if (lane === "own") return this.onCopy(work);
+        return lane === "shared" && this.fixedJobs === undefined ? this.pacing(work) : work(this.main);
+      });
     });
   }
 
@@ -44,6 +52,15 @@ export class Lanes {
 
   async close(): Promise<void> {
     await Promise.all([this.main, ...this.copies].map(({ target }) => target.close()));
+  }
+
+  private async pacing<Value>(work: (on: Supervisor) => Promise<Value>): Promise<Value> {
+    const { shared } = this.limits;
+    const startedAt = now();
+    const value = await work(this.main);
+    const jobs = shared.concurrency + (now() - startedAt < QUICK_CASE_MS ? 1 : -1);
+    shared.concurrency = Math.min(Math.max(jobs, JOBS.least), JOBS.most);
+    return value;
   }
 
   private async onCopy<Value>(work: (on: Supervisor) => Promise<Value>): Promise<Value> {

@@ -17,7 +17,6 @@ import { RecentIds } from "./recent-ids.ts";
 import type { Need, ServerCheck } from "./server-check.ts";
 import { Supervisor } from "./supervisor.ts";
 
-const DEFAULT_JOBS = 16;
 const MOST_ROUNDS = 4;
 /** Each further hang would cost its wait again, and the verdict is long settled. */
 const MOST_HANGS = 6;
@@ -57,7 +56,7 @@ export class Stage implements Subject<ServerCheck> {
     private readonly target: Target,
     private readonly described: Described,
     private readonly transport: string,
-    { profiles, jobs = DEFAULT_JOBS, effort, timeScale }: StageOptions,
+    { profiles, jobs, effort, timeScale }: StageOptions,
   ) {
     const patience = patienceAt(timeScale);
     const runIds = new RecentIds();
