@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { closeSync, fsync, open, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Handle } from "../../spec/schemas/calls.ts";
 import type { Database } from "./database.ts";
@@ -13,6 +14,8 @@ export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 
 /** Retained bytes, one file each, and their records. */
 export class Artifacts {
+  private nextDirectorySync?: Promise<void>;
+
   constructor(readonly database: Database) {}
 
   path(artifactId: string): string {
@@ -66,8 +69,17 @@ export class Artifacts {
         writeFileSync(file, chunk);
       }
     });
-    await synced(openSync(dirname(path), "r"));
+    await this.syncDirectory(dirname(path));
     return { artifact_sha256: hash.digest("hex"), byte_length };
+  }
+
+  /** One sync serves all the files that were finished in the turn before it. */
+  private syncDirectory(path: string): Promise<void> {
+    this.nextDirectorySync ??= nextTurn().then(() => {
+      this.nextDirectorySync = undefined;
+      return synced(openSync(path, "r"));
+    });
+    return this.nextDirectorySync;
   }
 }
 
