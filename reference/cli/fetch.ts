@@ -34,11 +34,9 @@ export async function fetchArtifact(source: string | undefined, options: FetchOp
     inFlight: options.inFlight,
     patienceMs: options.patience && options.patience * 1000,
     onProgress: bar.show.bind(bar),
+    consume: output === "-" ? undefined : (chunks: AsyncIterable<Uint8Array>) => save(chunks, output),
   };
-  await interruptible(async (signal) => {
-    await download(pieces, { ...settings, signal }).finally(() => bar.end());
-    if (output !== "-") await save(pieces.bytes(), output);
-  });
+  await interruptible((signal) => download(pieces, { ...settings, signal }).finally(() => bar.end()));
   if (output === "-") for await (const bytes of pieces.bytes()) await print(bytes);
   // The pieces serve only to resume. A fetch of the same content that runs meanwhile keeps its open file.
   store.close();
@@ -62,5 +60,7 @@ async function readHandle(source: string | undefined): Promise<unknown> {
 async function holds(path: string, { artifact_sha256, byte_length }: Handle): Promise<boolean> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size !== byte_length) return false;
-  return (await nodeCodec.sha256OfAll(createReadStream(path))) === artifact_sha256;
+  const whole = nodeCodec.hasher();
+  for await (const chunk of createReadStream(path)) whole.update(chunk);
+  return whole.hex() === artifact_sha256;
 }

@@ -3,18 +3,17 @@ import { bytesToHex } from "@noble/hashes/utils.js";
 import type { Codec } from "../../spec/judges/piece.ts";
 
 export interface StreamingCodec extends Codec {
-  /** The SHA-256 of all the chunks, without holding them. */
-  sha256OfAll(chunks: AsyncIterable<Uint8Array>): Promise<string>;
+  /** A SHA-256 that is fed chunk by chunk. */
+  hasher(): { update(chunk: Uint8Array): unknown; hex(): string };
 }
 
 /** Works anywhere. WebCrypto would not do: it hashes only what is in memory at once. */
 export const portableCodec: StreamingCodec = {
   sha256: (bytes) => bytesToHex(sha256(bytes)),
 
-  async sha256OfAll(chunks) {
-    const hash = sha256.create();
-    for await (const chunk of chunks) hash.update(chunk);
-    return bytesToHex(hash.digest());
+  hasher() {
+    const whole = sha256.create();
+    return { update: (chunk) => whole.update(chunk), hex: () => bytesToHex(whole.digest()) };
   },
 
   decodeBase64(text) {

@@ -88,6 +88,15 @@ test("a whole-file mismatch discards the pieces, and the rerun succeeds", async 
   await expectExact();
 });
 
+test("what consumes the bytes is stopped by a whole-file mismatch, and gets them whole otherwise", async () => {
+  const { run, bytes } = await setUp();
+  const kept = [];
+  const consume = async (chunks) => void kept.push(Buffer.concat(await collect(chunks)));
+  await expect(run(atSecondPiece(lie), { consume })).rejects.toMatchObject({ code: "hash_mismatch" });
+  await run(undefined, { consume });
+  expect(kept.map((whole) => whole.equals(bytes))).toEqual([true]);
+});
+
 test("a lie kept by an earlier run does not fail a run against a lawful server", async () => {
   const { run, expectExact } = await setUp();
   const lieThenRefuse = (answer, call) =>

@@ -1,6 +1,5 @@
 import { MAX_RANGE_BYTES } from "../../spec/limits.ts";
-import { ClientError } from "./errors.ts";
-import type { Pieces } from "./pieces.ts";
+import { type Consumer, hashMismatch, type Pieces } from "./pieces.ts";
 import { Reader } from "./reader.ts";
 import { Session, type SessionOptions } from "./session.ts";
 import type { Connection } from "./transport.ts";
@@ -10,6 +9,8 @@ const DEFAULT_IN_FLIGHT = 256;
 export interface DownloadOptions extends Connection, SessionOptions {
   /** Reads at once; 256 by default. A server can serve all that wait from one pass, so more is quicker. */
   inFlight?: number;
+  /** Gets the bytes while the whole is checked, which spares reading them again. It must keep none if that throws. */
+  consume?: Consumer;
   /** Bytes kept so far, those of earlier runs included. */
   onProgress?(completed: number, total: number): void;
 }
@@ -23,11 +24,10 @@ export async function download(pieces: Pieces, options: DownloadOptions): Promis
     await session.retry(() => reader.open());
     for (let round = 1; ; round += 1) {
       const reused = await fill(pieces, reader, options);
-      if (await pieces.verify()) return;
+      if (await pieces.verify(options.consume)) return;
       // There is no telling which piece lied. If an earlier run kept some, this server may not be to blame.
       await pieces.store.clear();
-      if (!reused || round > 1)
-        throw new ClientError("hash_mismatch", "The pieces do not have the artifact's SHA-256.");
+      if (!reused || round > 1) throw hashMismatch();
     }
   } finally {
     session.stop();

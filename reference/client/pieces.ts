@@ -24,7 +24,16 @@ export interface PiecesOptions {
   codec?: StreamingCodec;
 }
 
+export type Consumer = (chunks: AsyncIterable<Uint8Array>) => Promise<void>;
+
 const encoder = new TextEncoder();
+
+const drain: Consumer = async (chunks) => {
+  for await (const _ of chunks);
+};
+
+export const hashMismatch = (): ClientError =>
+  new ClientError("hash_mismatch", "The pieces do not have the artifact's SHA-256.");
 
 /** What is known of one artifact. It has no state but the store's, so it resumes from any store, in any process. */
 export class Pieces {
@@ -66,19 +75,28 @@ export class Pieces {
     return true;
   }
 
-  /** Whether the pieces make up the artifact. A part of one has no recorded hash, so only its pieces are checked. */
-  async verify(): Promise<boolean> {
-    const sha256 = await this.codec.sha256OfAll(this.bytes());
-    return this.span.length < this.handle.byte_length || sha256 === this.handle.artifact_sha256;
+  /** Whether the pieces make up the artifact. `consume` reads them on the way, and must discard all if that throws. */
+  async verify(consume: Consumer = drain): Promise<boolean> {
+    try {
+      await consume(this.bytes());
+      return true;
+    } catch (error) {
+      if (error instanceof ClientError && error.code === "hash_mismatch") return false;
+      throw error;
+    }
   }
 
-  /** The pieces in order, each checked again. */
+  /** The pieces in order, each checked again, and at the end the whole. A part of an artifact has no recorded hash. */
   async *bytes(): AsyncGenerator<Uint8Array> {
+    const whole = this.codec.hasher();
     for (const range of this.ranges()) {
       const bytes = await this.kept(range);
       if (!bytes) throw new Error(`The kept piece at offset ${range.offset} is missing or damaged. Fetch again.`);
+      whole.update(bytes);
       yield bytes;
     }
+    if (this.span.length === this.handle.byte_length && whole.hex() !== this.handle.artifact_sha256)
+      throw hashMismatch();
   }
 
   async kept(range: Range): Promise<Uint8Array | undefined> {

@@ -14,8 +14,8 @@ interface Waiter extends Slice {
   resolve(pass: Promise<Pass>): void;
 }
 
-/** A crowd is answered a few at a time, so that other calls need not wait for all of it. */
-const ANSWERS_PER_TURN = 16;
+/** A crowd is answered in parts, so that other calls need not wait for all of it. Each part costs a commit. */
+const ANSWERS_PER_TURN = 32;
 /** A pass takes about 2 ms for this many bytes, which makes 1 ms of waiting for more reads worth while. */
 const BYTES_PER_QUIET_MS = 4 * 2 ** 20;
 /** Reads that come more slowly than this are a trickle and no wave, and are not waited for. */

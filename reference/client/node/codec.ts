@@ -4,9 +4,8 @@ import type { StreamingCodec } from "../codec.ts";
 
 export const nodeCodec: StreamingCodec = {
   ...pieceCodec,
-  async sha256OfAll(chunks) {
+  hasher() {
     const whole = createHash("sha256");
-    for await (const chunk of chunks) whole.update(chunk);
-    return whole.digest("hex");
+    return { update: (chunk) => whole.update(chunk), hex: () => whole.digest("hex") };
   },
 };
