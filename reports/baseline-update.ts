@@ -1,5 +1,5 @@
 import { isMap, isScalar, YAMLMap } from "yaml";
-import { conclude, isWhole } from "../spec/judges/verdict.ts";
+import { conclude, isStale } from "../spec/judges/verdict.ts";
 import { isRequirementId } from "../spec/requirements.ts";
 import type { Report, Waiver } from "../spec/schemas/report.ts";
 import type { Baseline } from "./baseline.ts";
@@ -20,10 +20,7 @@ export interface BaselineUpdate {
 /** Makes a baseline fit a report. Waivers that are still needed keep their reasons, order and comments. */
 export function updateBaseline({ waivers, document }: Baseline, report: Report): BaselineUpdate {
   const { requirements } = conclude({ ...report, waivers: [] });
-  const passes = (id: string): boolean => requirements.some((it) => it.id === id && it.status === "pass");
-  const removed = waivers.filter(
-    ({ id, intermittent }) => !isRequirementId(id) || (isWhole(report) && !intermittent && passes(id)),
-  );
+  const removed = waivers.filter((waiver) => !isRequirementId(waiver.id) || isStale(waiver, report, requirements));
   const added = requirements
     .filter((it) => (it.level === "must" && it.status === "fail") || isUntestedMust(it))
     .filter((it) => !waivers.some(({ id }) => id === it.id))

@@ -4,9 +4,9 @@ import { mkdirSync, readdirSync, readFileSync, realpathSync, writeFileSync } fro
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { beforeEach, expect, test } from "vitest";
+import { clearReports } from "./clear.ts";
 import { collectCodeCoverage, coverageEnvironment } from "./code-coverage.ts";
 import { scratch } from "./testing/runs.ts";
-import { clearReports } from "./write.ts";
 
 const SOURCE = `const mode: string | undefined = process.argv[2];
 if (mode === "plain") {

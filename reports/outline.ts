@@ -1,7 +1,7 @@
 import { type Counterexample, type Report, type RequirementResult, Status } from "../spec/schemas/report.ts";
 import { counted, duration, number, oneLine, percent } from "./text.ts";
 
-export const STATUS_WORDS: Record<Status, string> = {
+const STATUS_WORDS: Record<Status, string> = {
   pass: "passed",
   fail: "failed",
   untested: "untested",
@@ -98,7 +98,7 @@ export function effortSpent(report: Report): string {
 /** The figures of a run, each with its label. They hold no text of the target's. */
 export function figures(report: Report): [string, string][] {
   const dimensions = Object.values(report.inputs);
-  const classes = dimensions.flatMap((reached) => Object.values(reached).filter((count) => count > 0)).length;
+  const classes = classesReached(report);
   const code = report.code_coverage;
   const all: [string, string | undefined][] = [
     ["Musts", tally(report, "must")],
@@ -109,3 +109,6 @@ export function figures(report: Report): [string, string][] {
   ];
   return all.flatMap(([label, value]) => (value ? [[label, value]] : []));
 }
+
+export const classesReached = ({ inputs }: Report): number =>
+  Object.values(inputs).flatMap((counts) => Object.values(counts).filter((count) => count > 0)).length;

@@ -2,9 +2,10 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ReplayFile } from "../spec/schemas/evidence.ts";
+import { clearReports } from "./clear.ts";
 import { failure, reportOf, scratch, written } from "./testing/runs.ts";
 import { UsageError } from "./usage-error.ts";
-import { clearReports, writeReports } from "./write.ts";
+import { writeReports } from "./write.ts";
 
 const listing = (directory: string) => readdirSync(directory, { recursive: true }).sort();
 const failing = reportOf({ failures: [failure("read.pin")] });

@@ -9,8 +9,6 @@ import { renderJUnit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { exampleOf } from "./outline.ts";
 
-export { clearReports } from "./clear.ts";
-
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
 /** The files that follow from a report and its evidence, by name. `verify` makes them again, and compares. */

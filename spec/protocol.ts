@@ -20,7 +20,7 @@ export type ErrorCode = keyof typeof STATUS_OF_CODE;
 export const ERROR_CODES = Object.keys(STATUS_OF_CODE) as ErrorCode[];
 
 export const CLOSE_REFUSED = 1008;
-export const CLOSE_SLOW_READER = 1013;
+export const CLOSE_TRY_AGAIN = 1013;
 
 /** The path of the ledger over REST (`events`) or WebSocket (`stream`), for the workspace or for one run. */
 export const ledgerPath = (view: "events" | "stream", runId?: string): string =>

@@ -19,18 +19,30 @@ const pathIn = (state: string): string => join(state, "connection.json");
 export function announce(state: string, { url, token }: Connection): () => void {
   // Refuses to write over a newer format.
   announced(state);
-  writeFileSync(pathIn(state), JSON.stringify({ schema_version: VERSION, url, token }), { mode: 0o600 });
+  writeFileSync(pathIn(state), JSON.stringify({ schema_version: VERSION, url, token, pid: process.pid }), {
+    mode: 0o600,
+  });
   return () => {
     if (announced(state)?.token === token) rmSync(pathIn(state));
   };
+}
+
+function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
 }
 
 function announced(state: string): Connection | undefined {
   const path = pathIn(state);
   const text = existsSync(path) && readFileSync(path, "utf8");
   if (!text) return undefined;
-  const { schema_version, url, token } = parseFields(text, path);
-  if (schema_version === VERSION) return { url: String(url), token: String(token) };
+  const { schema_version, url, token, pid } = parseFields(text, path);
+  // A killed server leaves the file behind, and anyone may hold its port by now.
+  if (schema_version === VERSION)
+    return isRunning(Number(pid)) ? { url: String(url), token: String(token) } : undefined;
   throw new Error(`${path} is of version ${show(schema_version)}, which needs a newer rangecheck.`);
 }
 

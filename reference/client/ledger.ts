@@ -26,10 +26,11 @@ export async function* events(options: EventsOptions): AsyncGenerator<LedgerEven
   async function nextPage(signal: AbortSignal): Promise<{ items: LedgerEvent[]; hasMore: boolean }> {
     const path = `${ledgerPath("events", runId && encodeURIComponent(runId))}?after=${after}&limit=${MAX_PAGE_LIMIT}`;
     const { items, has_more } = await exchange(options, path, undefined, signal);
-    if (Array.isArray(items) && items.every((item) => Number.isSafeInteger(fieldsOf(item).cursor))) {
-      return { items, hasMore: has_more === true };
-    }
-    throw new ClientError("bad_answer", `a page's items are ${show(items)}`);
+    if (!Array.isArray(items) || !items.every((item) => Number.isSafeInteger(fieldsOf(item).cursor)))
+      throw new ClientError("bad_answer", `a page's items are ${show(items)}`);
+    if (has_more === true && !items.some(({ cursor }) => cursor > after))
+      throw new ClientError("bad_answer", `a page says has_more, but has no event after ${after}`);
+    return { items, hasMore: has_more === true };
   }
 
   try {

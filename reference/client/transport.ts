@@ -20,9 +20,21 @@ export interface Connection {
   transport?: Transport;
 }
 
+/** Far above any lawful answer, a page of the ledger included. */
+export const MAX_ANSWER_BYTES = 2 ** 20;
+export const tooLong = (): Error => new Error(`an answer ran past ${MAX_ANSWER_BYTES} bytes`);
+
 export const fetchTransport: Transport = async (url, request) => {
   const response = await fetch(url, { ...request, redirect: "error" });
-  return { status: response.status, text: await response.text() };
+  let length = 0;
+  const bounded = new TransformStream<Uint8Array>({
+    transform(chunk, output) {
+      length += chunk.length;
+      if (length > MAX_ANSWER_BYTES) throw tooLong();
+      output.enqueue(chunk);
+    },
+  });
+  return { status: response.status, text: await new Response(response.body?.pipeThrough(bounded)).text() };
 };
 
 /** Posts `input`, or gets `path` if there is none. Returns the answer's `data`, or throws a ClientError. */

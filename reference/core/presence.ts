@@ -19,7 +19,7 @@ export class Presence {
 
   /** Joins the living, and returns their ids. Call it inside a commit, so that no two processes do so at once. */
   enter(): string[] {
-    this.lock = this.tryLock(this.id);
+    this.lock ??= this.tryLock(this.id);
     return readdirSync(this.directory).filter((id) => {
       const abandoned = this.tryLock(id);
       if (abandoned) this.release(id, abandoned);

@@ -1,6 +1,6 @@
 import type { WebSocket } from "ws";
 import { MAX_PAGE_LIMIT } from "../../spec/limits.ts";
-import { CLOSE_REFUSED, CLOSE_SLOW_READER as CLOSE_TRY_AGAIN } from "../../spec/protocol.ts";
+import { CLOSE_REFUSED, CLOSE_TRY_AGAIN } from "../../spec/protocol.ts";
 import { AuthenticateFrame, type LedgerEvent } from "../../spec/schemas/ledger.ts";
 import type { Caller } from "../core/access.ts";
 import { parseOrRefuse, Refusal } from "../core/refusal.ts";

@@ -1,5 +1,6 @@
 import type { CodeCoverage, Report } from "../../spec/schemas/report.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
+import { classesReached } from "../outline.ts";
 import { counted, number, percent } from "../text.ts";
 import { bar, facts, note, table } from "./parts.ts";
 
@@ -14,10 +15,9 @@ function requirementFigure({ requirements }: Report): Markup {
   return figure("Requirements", `${decided.length} of ${applying.length}`, "that apply were tested and not waived");
 }
 
-function inputFigure({ inputs }: Report): Markup {
-  const reached = Object.values(inputs).flatMap((counts) => Object.values(counts).filter((count) => count > 0));
-  const dimensions = counted(Object.keys(inputs).length, "dimension");
-  return figure("Inputs", `${number(reached.length)} classes`, `reached by the generators, in ${dimensions}`);
+function inputFigure(report: Report): Markup {
+  const dimensions = counted(Object.keys(report.inputs).length, "dimension");
+  return figure("Inputs", `${number(classesReached(report))} classes`, `reached by the generators, in ${dimensions}`);
 }
 
 function codeFigure(code: CodeCoverage | undefined): Markup {

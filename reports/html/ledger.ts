@@ -1,5 +1,5 @@
 import { cut, type Fields, fieldsOf, sameJson, show } from "../../spec/judges/finding.ts";
-import { judgeParity } from "../../spec/judges/scenario.ts";
+import { judgeParity } from "../../spec/judges/parity.ts";
 import type { Trace } from "../../spec/schemas/evidence.ts";
 import { type Markup, markup } from "../markup.ts";
 import { groupBy } from "../outline.ts";

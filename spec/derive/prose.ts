@@ -11,6 +11,8 @@ export function requirementsFromProse(): object {
   for (const page of PAGES) {
     const prose = readFileSync(new URL(`../${page}`, import.meta.url), "utf8");
     hash.update(prose);
+    const [mistyped] = /^- `[a-z]+\.[a-z-]+`.*/m.exec(prose.replace(REQUIREMENT, "")) ?? [];
+    if (mistyped) throw new Error(`${page} has a requirement in no known form: ${mistyped}`);
     for (const [, id = "", level, profile, text = ""] of prose.matchAll(REQUIREMENT)) {
       if (id in requirements) throw new Error(`${page} states ${id} a second time`);
       requirements[id] = { id, level, profile, page, text: text.replaceAll("\n  ", " ") };

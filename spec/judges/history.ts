@@ -50,7 +50,7 @@ export interface PageExchange extends Exchange {
   items: Fields[];
 }
 
-export const isErrorCode = (code: unknown): code is ErrorCode => ERROR_CODES.includes(code as ErrorCode);
+const isErrorCode = (code: unknown): code is ErrorCode => ERROR_CODES.includes(code as ErrorCode);
 
 export function outcomeOf(reply: Reply | undefined): Outcome {
   if (!reply) return "no answer";

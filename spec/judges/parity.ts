@@ -1,4 +1,5 @@
 import type { RequirementId } from "../requirements.ts";
+import type { Trace } from "../schemas/evidence.ts";
 import { type Fields, type Finding, finding, sameJson, show } from "./finding.ts";
 
 /** Finds the first place where two readings of a ledger, such as REST's and a stream's, part ways. */
@@ -25,3 +26,7 @@ export function judgeSameEvents(
   }
   return undefined;
 }
+
+/** Compares REST with the stream, in each ledger where both were read. */
+export const judgeParity = (ledgers: Trace["ledgers"]): Finding[] =>
+  ledgers.flatMap(({ rest, stream }) => (stream && judgeSameEvents("stream.replay", "the stream", rest, stream)) ?? []);

@@ -1,10 +1,10 @@
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, concatBytes } from "@noble/hashes/utils.js";
+import { concatBytes } from "@noble/hashes/utils.js";
 import type { Handle } from "../schemas/calls.ts";
 import type { Delivery, Trace } from "../schemas/evidence.ts";
 import { type Finding, finding } from "./finding.ts";
-import { judgeSameEvents } from "./parity.ts";
-import { type Codec, judgePiece } from "./piece.ts";
+import { judgeParity } from "./parity.ts";
+import { judgePiece } from "./piece.ts";
+import { portableCodec } from "./portable-codec.ts";
 
 export type Piece = Extract<Delivery, { kind: "piece" }>;
 
@@ -27,19 +27,6 @@ export interface Judgement {
   byteFindings: Finding[];
   ledgerFindings: Finding[];
 }
-
-/** Runs the same in Node and in a page opened from disk. */
-export const portableCodec: Codec = {
-  sha256: (bytes) => bytesToHex(sha256(bytes)),
-  decodeBase64(text) {
-    try {
-      const binary = atob(text);
-      return { bytes: Uint8Array.from(binary, (character) => character.charCodeAt(0)), strict: btoa(binary) === text };
-    } catch {
-      return { bytes: new Uint8Array(), strict: false };
-    }
-  },
-};
 
 type Kept = Map<number, { bytes: Uint8Array; hash: unknown }>;
 
@@ -64,10 +51,6 @@ function judgeWhole(kept: Kept, { byte_length, artifact_sha256 }: Handle): { sha
   const wrong = finding("read.bytes", "the complete SHA-256 is wrong", artifact_sha256, hash);
   return { sha256: hash, findings: hash === artifact_sha256 ? [] : [wrong] };
 }
-
-/** Compares REST with the stream, in each ledger where both were read. */
-export const judgeParity = (ledgers: Trace["ledgers"]): Finding[] =>
-  ledgers.flatMap(({ rest, stream }) => (stream && judgeSameEvents("stream.replay", "the stream", rest, stream)) ?? []);
 
 /** Judges a retained trace of one artifact, read in ranges that do not overlap, as a careful client would. */
 export function judgeScenario(trace: Trace): Judgement {

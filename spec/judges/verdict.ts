@@ -1,5 +1,5 @@
 import { REQUIREMENTS, type Requirement } from "../requirements.ts";
-import type { CheckResult, Observations, Report, RequirementResult, Verdict } from "../schemas/report.ts";
+import type { CheckResult, Observations, Report, RequirementResult, Verdict, Waiver } from "../schemas/report.ts";
 
 export const EXIT_CODES: Record<Verdict, number> = { qualified: 0, accepted: 0, failed: 1, incomplete: 3 };
 
@@ -43,14 +43,19 @@ function resultOf(requirement: Requirement, seen: Observations): RequirementResu
 }
 
 /** Any check can come upon any violation, so only a whole run can show that a waiver is no longer needed. */
-export const isWhole = ({ selection, checks }: Observations): boolean =>
+const isWhole = ({ selection, checks }: Observations): boolean =>
   !selection.only && !selection.shard && checks.every((check) => check.state !== "left_out");
 
+export const isStale = ({ id, intermittent }: Waiver, seen: Observations, results: RequirementResult[]): boolean =>
+  isWhole(seen) && !intermittent && results.some((it) => it.id === id && it.status === "pass");
+
 function waiverProblems(seen: Observations, results: RequirementResult[]): string[] {
-  return seen.waivers.flatMap(({ id, intermittent }) => {
+  return seen.waivers.flatMap((waiver) => {
+    const { id } = waiver;
     if (!REQUIREMENTS.some((known) => known.id === id)) return [`The baseline waives ${id}, which is no requirement.`];
-    const stale = isWhole(seen) && !intermittent && results.some((it) => it.id === id && it.status === "pass");
-    return stale ? [`The waiver of ${id} is stale: it passes now. Remove it, or mark it intermittent.`] : [];
+    return isStale(waiver, seen, results)
+      ? [`The waiver of ${id} is stale: it passes now. Remove it, or mark it intermittent.`]
+      : [];
   });
 }
 

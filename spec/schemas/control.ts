@@ -1,9 +1,6 @@
 import { z } from "zod";
 import { Count, Id } from "./values.ts";
 
-export const CAPABILITIES = ["hold", "recreate", "replicas", "copies", "tamper"] as const;
-export type Capability = (typeof CAPABILITIES)[number];
-
 const Url = z.url({ protocol: /^https?$/ });
 export const ReadyLine = z.object({ url: Url, control_url: Url });
 export type ReadyLine = z.infer<typeof ReadyLine>;

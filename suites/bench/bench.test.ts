@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { temporaryDirectory } from "../harness/cleanup.ts";
+import { percentile } from "../harness/percentile.ts";
 import { standing } from "./goals.ts";
 import { withReference } from "./processes.ts";
 import { survey } from "./survey.ts";
 import { runScript } from "./testing/script.ts";
-import { percentile } from "./timing.ts";
 
 async function bench(args: string[], ...changes: string[]) {
   const out = temporaryDirectory();

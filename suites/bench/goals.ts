@@ -5,11 +5,12 @@ import { number } from "../../reports/text.ts";
 import { packageFile } from "../../spec/installation.ts";
 import { Report } from "../../spec/schemas/report.ts";
 import { temporaryDirectory } from "../harness/cleanup.ts";
+import { median } from "../harness/percentile.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
 import { Sample, TargetFault } from "./sample.ts";
 import { rounded } from "./table.ts";
-import { barePassOver, inTurns, percentile, timed } from "./timing.ts";
+import { barePassOver, inTurns, timed } from "./timing.ts";
 
 /** One figure. It must rise to `must` if `aim` lies above that, and otherwise stay below. */
 export interface Goal {
@@ -91,7 +92,7 @@ export const GOALS = {
         for (let pass = 0; pass < 5; pass++) passes.push(await timed(barePass));
         fetches.push((await fetchWhole(url, sample)).ms);
       }
-      const [ms, naiveMs] = [percentile(fetches, 0.5), percentile(passes, 0.5) * sample.rangeCount];
+      const [ms, naiveMs] = [median(fetches), median(passes) * sample.rangeCount];
       const what = "fetch of 64 MiB, faster than a pass a range";
       const detail = against(ms / 1000, naiveMs / 1000, "s");
       return [{ what, value: naiveMs / ms, unit: "times", must: 100, aim: 200, detail }];

@@ -1,7 +1,7 @@
 import { Argument, program } from "commander";
 import { plain } from "../../reports/text.ts";
+import { exitOnSignals } from "../harness/cleanup.ts";
 import { GOALS, standing } from "./goals.ts";
-import { exitOnSignals } from "./processes.ts";
 import { TargetFault } from "./sample.ts";
 import { machine, rounded, row } from "./table.ts";
 

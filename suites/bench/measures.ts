@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
+import { percentile } from "../harness/percentile.ts";
 import type { Sample } from "./sample.ts";
-import { barePassOver, inTurns, percentile, repeat, timed } from "./timing.ts";
+import { barePassOver, inTurns, repeat, timed } from "./timing.ts";
 
 /** Two blocks and a little, so that a pass takes three reads. */
 export const SMALL_BYTES = 131_106;

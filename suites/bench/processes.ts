@@ -15,11 +15,6 @@ import { timed } from "./timing.ts";
 
 const MEMORY_POLL_MS = 20;
 
-/** Exiting runs the hooks that stop targets and remove temporary files. */
-export function exitOnSignals(): void {
-  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => process.exit(130));
-}
-
 export interface Usage {
   ms: number;
   /** Of the command and its children together. 0 unless it was watched, which takes time from it. */

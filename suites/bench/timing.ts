@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import { temporaryDirectory } from "../harness/cleanup.ts";
 import { now } from "../harness/clock.ts";
+import { median } from "../harness/percentile.ts";
 
 export type Work = () => unknown;
 
@@ -12,10 +13,6 @@ export async function timed(work: Work): Promise<number> {
   await work();
   return now() - start;
 }
-
-/** By nearest rank: the least value that this share of them do not exceed. */
-export const percentile = (values: number[], share: number): number =>
-  values.toSorted((a, b) => a - b)[Math.ceil(values.length * share) - 1] ?? Number.NaN;
 
 /** The median times of two pieces of work, taken in turns so that a busy machine slows both alike. */
 export async function inTurns(
@@ -31,7 +28,7 @@ export async function inTurns(
     firstMs.push(await timed(first));
     secondMs.push(await timed(second));
   } while (firstMs.length < rounds && now() < deadline);
-  return [percentile(firstMs, 0.5), percentile(secondMs, 0.5)];
+  return [median(firstMs), median(secondMs)];
 }
 
 /** Does `work` for each index from 0, so many at once, until `count` are begun or the time is up. */
@@ -49,7 +46,7 @@ export async function repeat(
 }
 
 /** The least that a lawful read can do: hash a file, in blocks of the largest size allowed. */
-export function hashFile(path: string): string {
+function hashFile(path: string): string {
   const block = Buffer.allocUnsafe(MAX_BLOCK_BYTES);
   const hash = createHash("sha256");
   const file = openSync(path, "r");

@@ -2,23 +2,12 @@ import fc from "fast-check";
 import { unique } from "../../fixtures/generators/binary.ts";
 import { type Damage, flip } from "../../fixtures/generators/damage.ts";
 import { anyReading } from "../../fixtures/generators/ranges.ts";
+import { keepBusy, times, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
-import {
-  BOTH,
-  every,
-  keepBusy,
-  only,
-  otherHash,
-  READINGS,
-  SMALL,
-  times,
-  upTo,
-  WARM_AND_COLD,
-  warmth,
-} from "./support/shapes.ts";
+import { BOTH, every, only, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
 
 const DAMAGES: Damage[] = [flip(7), { kind: "cut", to: 1 }, { kind: "remove" }];
 

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { allOf } from "../../fixtures/generators/all-of.ts";
-import { MIB } from "../../fixtures/generators/binary.ts";
+import { MIB, unique } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { cursorOf, endOf, isLast, runsOf } from "../../spec/judges/history.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { type Need, property, type ServerCheck } from "../stage/server-check.ts";
 import { assume, expectServed, expectThat } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
@@ -20,7 +21,7 @@ import {
   STATE_FACT_NAMES,
   verifyEach,
 } from "./support/facts.ts";
-import { fixed, keepBusy, upTo } from "./support/shapes.ts";
+import { fixed } from "./support/shapes.ts";
 
 const WORKERS = 4;
 const MOST_FACTS = 200;
@@ -115,7 +116,7 @@ export const CRASH_CHECKS = [
     async run(world) {
       if (!world.target.canRestart) throw new Lacking("the harness cannot restart the target");
       const held = world.target.driver.hold !== undefined;
-      const { owner, artifact, lease } = await world.leased({ size: held ? 100 : Math.min(8 * MIB, world.largeBytes) });
+      const { owner, artifact, lease } = await world.leased(unique(held ? 100 : Math.min(8 * MIB, world.largeBytes)));
       if (held) await hold(world, artifact);
       let calls = 0;
       const { crash } = load(

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { allOf } from "../../fixtures/generators/all-of.ts";
 import { delivery, tiling } from "../../fixtures/generators/ranges.ts";
-import { judgeSameEvents } from "../../spec/judges/parity.ts";
+import { judgeParity } from "../../spec/judges/parity.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { SCENARIO } from "../../spec/schemas/evidence.ts";
 import { Late } from "../engine/check.ts";
@@ -68,10 +68,8 @@ export const DURABILITY_CHECKS = [
       // So that the retained ledger shows a workflow too.
       if (world.hasPeek) await lease.call("peek");
       if (world.hasLedger) await world.reconcile();
-      for (const { rest, stream } of (await world.trace()).ledgers) {
-        const difference = stream && judgeSameEvents("stream.replay", "the stream", rest, stream);
-        if (difference) throw new Late(difference);
-      }
+      const [difference] = judgeParity((await world.trace()).ledgers);
+      if (difference) throw new Late(difference);
     },
   }),
 

@@ -3,11 +3,12 @@ import { at } from "../../fixtures/generators/ranges.ts";
 import { clockOffset } from "../../spec/judges/clock.ts";
 import { MAX_TTL_SECONDS } from "../../spec/limits.ts";
 import { now } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume, expectRefusal, expectSuccess, expectThat } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import type { World } from "../world/world.ts";
-import { fixed, keepBusy, namesOf, only, SMALL, upTo } from "./support/shapes.ts";
+import { fixed, namesOf, only, SMALL } from "./support/shapes.ts";
 
 const READ_EVERY_MS = 60;
 

@@ -5,13 +5,14 @@ import type { Fields } from "../../spec/judges/finding.ts";
 import { isLast, runsOf } from "../../spec/judges/history.ts";
 import { Late } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume, expectSuccess } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import { readsOf } from "./support/following.ts";
-import { only, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
+import { only, SLOW_CASES, SMALL } from "./support/shapes.ts";
 
 async function expectAllRunsEnd(member: Member, atLeast: number): Promise<void> {
   let runs: Fields[][] = [];
@@ -73,6 +74,8 @@ export const HANG_UP_CHECKS = [
   property({
     id: "hang-ups-at-any-moment",
     covers: ["ledger.hang-up"],
+    // Whether any of its calls reaches the server is up to chance.
+    supplementary: true,
     ...only(...(["read_range", "peek", "open_read", "close_read"] as const)),
     async run(world, tool) {
       const { owner, lease } = await world.leased({ size: MIB });

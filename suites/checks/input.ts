@@ -5,12 +5,13 @@ import { INLINE_LIMIT_BYTES, MAX_RANGE_BYTES, MAX_TTL_SECONDS } from "../../spec
 import { type ErrorCode, TOOLS, type Tool } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import type { RawBody } from "../harness/driver.ts";
+import { times } from "../harness/loops.ts";
 import { property, type ServerCheck } from "../stage/server-check.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import { newId } from "../world/member.ts";
 import type { World } from "../world/world.ts";
-import { fixed, namesOf, SMALL, sweeps, times } from "./support/shapes.ts";
+import { fixed, namesOf, SMALL, sweeps } from "./support/shapes.ts";
 
 const tool = fc.constantFrom(...TOOLS);
 

@@ -3,11 +3,12 @@ import { MIB, unique } from "../../fixtures/generators/binary.ts";
 import { flip } from "../../fixtures/generators/damage.ts";
 import { at, uniqueReading } from "../../fixtures/generators/ranges.ts";
 import { now } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume, DAMAGED, expectOutcome, expectRefusal } from "../world/expect.ts";
 import { byWatching, midPass, type Planner } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
-import { fixed, keepBusy, only, SLOW_CASES, UNIQUE_READING, upTo } from "./support/shapes.ts";
+import { fixed, only, SLOW_CASES, UNIQUE_READING } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 /** Damages a byte that the first read's pass has been over, and sends that read again, and another, while that pass goes on. */

@@ -7,12 +7,13 @@ import { cursorOf, isLast } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { Late } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume, expectNo, expectThat } from "../world/expect.ts";
 import { midPass } from "../world/mid-pass.ts";
 import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
-import { keepBusy, only, READINGS, SLOW_CASES, SMALL, upTo } from "./support/shapes.ts";
+import { only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, type Deed, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;

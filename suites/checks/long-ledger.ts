@@ -1,28 +1,29 @@
 import type { Fields } from "../../spec/judges/finding.ts";
 import { cursorOf } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
+import { Lacking } from "../engine/check.ts";
 import { now } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectNo, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Member } from "../world/member.ts";
 import { Stream } from "../world/stream.ts";
-import { fixed, keepBusy, upTo } from "./support/shapes.ts";
+import { fixed } from "./support/shapes.ts";
 import { commit } from "./support/traffic.ts";
 
 /** More than the 4 MiB that Linux buffers for a socket, at some 4 KiB of frames for each peek. */
 const PEEKS_BEHIND = 1_200;
 /** More than a server would keep at hand, or send in one go. */
 const REPLAYED = 5_200;
-/** A slow target gets as far as it can in this time. */
-const FALLING_BEHIND_MS = 30_000;
+/** The case's leases last 300 s. */
+const FALLING_BEHIND_MS = 240_000;
+/** A server that cannot even send its close frame drops the connection, and one that pings gives up on the silence. */
+const GIVING_UP_CODES = [1006, 1011];
 
 async function expectCaughtUp(stream: Stream, events: Fields[], limitMs: number): Promise<void> {
-  // A server that cannot even send its close frame drops the connection. Whatever came before must be whole.
   await stream.until(() => stream.has(events.at(-1)), limitMs);
-  await stream.expectExactly(
-    stream.closeCode === undefined ? events : events.slice(0, stream.events.length),
-    "stream.slow-reader",
-  );
+  const gaveUp = GIVING_UP_CODES.includes(stream.closeCode ?? 0);
+  await stream.expectExactly(gaveUp ? events.slice(0, stream.events.length) : events, "stream.slow-reader");
 }
 
 async function expectOldestRun(reader: Member, events: Fields[]): Promise<void> {
@@ -48,13 +49,18 @@ export const LONG_LEDGER_CHECKS = [
       await owner.events();
       const stream = await Stream.ready(owner);
       stream.pause();
-      const more = upTo(PEEKS_BEHIND * Math.min(world.setting.effort, 3));
-      const deadline = now() + FALLING_BEHIND_MS * world.patience.scale;
+      const more = upTo(PEEKS_BEHIND * Math.min(Math.max(world.setting.effort, 1), 3));
+      const deadline = now() + FALLING_BEHIND_MS;
+      let peeks = 0;
       await keepBusy(
         48,
         () => more() && now() < deadline,
-        () => commit(lease, "peek"),
+        () => commit(lease, "peek").then(() => peeks++),
       );
+      if (peeks < PEEKS_BEHIND)
+        throw new Lacking(
+          `${peeks} peeks in ${FALLING_BEHIND_MS / 1000} s are too few to leave a reader behind: that takes ${PEEKS_BEHIND}`,
+        );
       stream.resume();
       expectSuccess(await lease.read(), "lease.lasts");
       expectRefusal(await closed.open(), "scope_denied", "open.no-revival");

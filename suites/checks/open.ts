@@ -2,14 +2,15 @@ import fc from "fast-check";
 import { anyBinary, MEDIA_TYPES, unique } from "../../fixtures/generators/binary.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import { RESULTS } from "../../spec/schemas/calls.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSame, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
-import { BOTH, every, only, otherHash, SMALL, times } from "./support/shapes.ts";
+import { BOTH, every, only, otherHash, SMALL } from "./support/shapes.ts";
 
 /** Further fields, such as a note that this was a retry, may differ. */
-export const resultOf = (open: Answer | undefined): Fields =>
+const resultOf = (open: Answer | undefined): Fields =>
   Object.fromEntries(Object.keys(RESULTS.open_read.shape).map((name) => [name, open?.data[name]]));
 
 const WRONG_PINS = ["hash", "another's hash", "length + 1", "length - 1", "length 0", "length + 2^32"] as const;

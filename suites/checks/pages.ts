@@ -4,6 +4,7 @@ import type { Fields } from "../../spec/judges/finding.ts";
 import { cursorOf, runsOf } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
 import { DEFAULT_PAGE_LIMIT, MAX_PAGE_LIMIT } from "../../spec/limits.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import {
   assume,
@@ -15,7 +16,7 @@ import {
   WITHDRAWN,
 } from "../world/expect.ts";
 import { type Member, newId } from "../world/member.ts";
-import { BOTH, every, fixed, keepBusy, SMALL, sweeps, upTo } from "./support/shapes.ts";
+import { BOTH, every, fixed, SMALL, sweeps } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges each page by itself, and again by the whole ledger at the end of its case.

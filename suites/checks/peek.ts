@@ -7,13 +7,14 @@ import { runsOf } from "../../spec/judges/history.ts";
 import { PEEK_TTL_SECONDS } from "../../spec/limits.ts";
 import type { ErrorCode } from "../../spec/protocol.ts";
 import { now } from "../harness/clock.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, expectThat, WITHDRAWN } from "../world/expect.ts";
 import { newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
-import { BOTH, every, fixed, namesOf, otherHash, READINGS, SLOW_CASES, SMALL, times } from "./support/shapes.ts";
+import { BOTH, every, fixed, namesOf, otherHash, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 const SIZE = 20_000;

@@ -14,11 +14,12 @@ import { anyReading, at, delivery, readings, tiling } from "../../fixtures/gener
 import type { Range } from "../../spec/judges/piece.ts";
 import { LEAST_MAX_ARTIFACT_BYTES, MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import { Inconclusive, Violation } from "../engine/check.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, expectThat } from "../world/expect.ts";
 import { CutOff } from "../world/line.ts";
 import { REVOCATION_KINDS, revocation, revoke } from "./support/revocation.ts";
-import { fixed, only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { fixed, only, otherHash, READINGS, SMALL } from "./support/shapes.ts";
 import { expectRebuilt, expectSlice } from "./support/slices.ts";
 
 /** The first and last bytes, ranges that end at, before and past the end, and one across a block boundary. */

@@ -1,3 +1,4 @@
+import { times } from "../harness/loops.ts";
 import type { Target } from "../harness/target.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSame, expectSuccess, expectThat } from "../world/expect.ts";
@@ -5,7 +6,7 @@ import { midPass } from "../world/mid-pass.ts";
 import { Stream } from "../world/stream.ts";
 import type { World } from "../world/world.ts";
 import { REVOCATION_KINDS, revoke } from "./support/revocation.ts";
-import { fixed, SMALL, times } from "./support/shapes.ts";
+import { fixed, SMALL } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 async function revokeBetweenReads(world: World, replica: Target): Promise<void> {

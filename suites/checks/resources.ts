@@ -4,12 +4,14 @@ import { at } from "../../fixtures/generators/ranges.ts";
 import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../harness/clock.ts";
+import { keepBusy, times, upTo } from "../harness/loops.ts";
+import { median } from "../harness/percentile.ts";
 import { property } from "../stage/server-check.ts";
-import { type Cost, costOf, median, report } from "../world/cost.ts";
+import { type Cost, costOf, report } from "../world/cost.ts";
 import { expectThat } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import { idleTree } from "../world/mid-pass.ts";
-import { fixed, keepBusy, times, upTo } from "./support/shapes.ts";
+import { fixed } from "./support/shapes.ts";
 
 /** Several times what any processor hashes with SHA-256. */
 const IMPOSSIBLE_BYTES_PER_MS = 8_000_000;

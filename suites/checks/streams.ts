@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { cursorOf } from "../../spec/judges/history.ts";
 import { now } from "../harness/clock.ts";
+import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume } from "../world/expect.ts";
 import { Stream } from "../world/stream.ts";
 import { above, expectAllUpToNow } from "./support/following.ts";
-import { fixed, keepBusy, SMALL, upTo } from "./support/shapes.ts";
+import { fixed, SMALL } from "./support/shapes.ts";
 import { CALL_DEEDS, calls, commit, commitAll } from "./support/traffic.ts";
 
 export const STREAM_CHECKS = [

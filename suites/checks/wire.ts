@@ -1,10 +1,11 @@
 import { unique } from "../../fixtures/generators/binary.ts";
 import { damageOutside, flip } from "../../fixtures/generators/damage.ts";
 import { anyReading, at, type Reading } from "../../fixtures/generators/ranges.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume } from "../world/expect.ts";
 import type { World } from "../world/world.ts";
-import { fixed, only, otherHash, READINGS, SMALL, times } from "./support/shapes.ts";
+import { fixed, only, otherHash, READINGS, SMALL } from "./support/shapes.ts";
 import { ALL_DEEDS, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges the form of every answer in every check. These make sure that it meets each kind.

@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { number, oneLine, plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
@@ -22,7 +22,9 @@ function writableFile(directory: string): string {
   try {
     mkdirSync(directory, { recursive: true });
     accessSync(directory, constants.W_OK);
-    return join(directory, "bench.json");
+    const file = join(directory, "bench.json");
+    rmSync(file, { force: true });
+    return file;
   } catch (error) {
     throw new UsageError(`--out must name a folder that can be written: ${(error as Error).message}`);
   }

@@ -1,9 +1,9 @@
 #!/usr/bin/env node
-import { constants } from "node:os";
 import { Command, CommanderError } from "commander";
 import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
+import { exitOnSignals } from "../harness/cleanup.ts";
 import { DriverFault } from "../harness/driver.ts";
 import { withBenchOptions } from "./bench-options.ts";
 import { DEFAULT_OUT, withQualifyOptions, withServerOptions, withTargetOptions } from "./options.ts";
@@ -22,9 +22,7 @@ function fail(error: unknown): never {
 }
 
 process.on("uncaughtException", fail);
-for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const) {
-  process.on(signal, () => process.exit(128 + constants.signals[signal]));
-}
+exitOnSignals();
 // A reader such as `head` may leave early, which changes no verdict.
 process.stdout.on("error", () => {});
 

@@ -1,15 +1,14 @@
 import { randomInt } from "node:crypto";
 import { readBaseline } from "../../reports/baseline.ts";
-import { publishToGitHub } from "../../reports/github.ts";
+import { clearReports } from "../../reports/clear.ts";
 import { createProgress } from "../../reports/progress.ts";
-import { renderReport } from "../../reports/terminal.ts";
 import { plain } from "../../reports/text.ts";
-import { clearReports, writeReports } from "../../reports/write.ts";
-import { conclude, EXIT_CODES } from "../../spec/judges/verdict.ts";
+import { conclude } from "../../spec/judges/verdict.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { Qualification, type RunOptions } from "../engine/qualify.ts";
 import type { Subject } from "../engine/subject.ts";
+import { deliver } from "./deliver.ts";
 import { DEFAULT_OUT, type QualifyOptions } from "./options.ts";
 import { readReplay, replayCommand } from "./replay.ts";
 
@@ -47,7 +46,9 @@ export async function conduct(engagement: Engagement, options: QualifyOptions): 
   const replay = options.replay === undefined ? undefined : await readReplay(options.replay, out);
   await clearReports(out);
   const waivers = options.baseline === undefined ? [] : await readBaseline(options.baseline);
-  const patience = options.timeScale === 1 ? [] : ["--time-scale", String(options.timeScale)];
+  const scales = Object.entries({ "--time-scale": options.timeScale, "--effort": options.effort }).flatMap(
+    ([flag, value]) => (value === 1 ? [] : [flag, String(value)]),
+  );
 
   const subject = await engagement.open();
   const { seen, traces } = await observe(subject, {
@@ -56,12 +57,8 @@ export async function conduct(engagement: Engagement, options: QualifyOptions): 
     replay,
     waivers,
     replayCommand: (id) =>
-      replayCommand(engagement.verb, out, id, [...patience, ...engagement.targetArguments], options.replay),
+      replayCommand(engagement.verb, out, id, [...scales, ...engagement.targetArguments], options.replay),
   }).finally(() => subject.close());
 
-  const report = conclude({ ...seen, ...(await engagement.afterwards?.(out)) });
-  await writeReports(out, report, traces);
-  await publishToGitHub(report);
-  console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory: out }));
-  return EXIT_CODES[report.verdict];
+  return deliver(out, conclude({ ...seen, ...(await engagement.afterwards?.(out)) }), traces);
 }

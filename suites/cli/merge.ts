@@ -1,12 +1,10 @@
 import { resolve } from "node:path";
 import { readBaseline } from "../../reports/baseline.ts";
-import { publishToGitHub } from "../../reports/github.ts";
+import { clearReports } from "../../reports/clear.ts";
 import { mergeShards, type Shard } from "../../reports/merge.ts";
-import { renderReport } from "../../reports/terminal.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { requireSoundRun } from "../../reports/verify.ts";
-import { clearReports, writeReports } from "../../reports/write.ts";
-import { EXIT_CODES } from "../../spec/judges/verdict.ts";
+import { deliver } from "./deliver.ts";
 
 /** `rangecheck merge DIR... --out DIR`. */
 export async function merge(directories: string[], options: { out: string; baseline?: string }): Promise<number> {
@@ -21,8 +19,5 @@ export async function merge(directories: string[], options: { out: string; basel
     shards.push({ name, report, traces: evidence });
   }
   const { report, traces } = mergeShards(shards, waivers);
-  await writeReports(options.out, report, traces);
-  await publishToGitHub(report);
-  console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory: options.out }));
-  return EXIT_CODES[report.verdict];
+  return deliver(options.out, report, traces);
 }

@@ -1,7 +1,7 @@
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
 import { isRequirementId, type RequirementId, SPEC_SHA256 } from "../../spec/requirements.ts";
-import { type ReplayFile, SCENARIO, type Traces } from "../../spec/schemas/evidence.ts";
+import type { ReplayFile, Traces } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Counterexample, Observations, Waiver } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
 import type { FailedCase } from "./counterexample.ts";
@@ -48,7 +48,6 @@ export class Qualification {
       bailsOn: (id) => bail === true && !waivers.some((waiver) => waiver.id === id),
       onCase: () => this.listener?.caseDone(),
     });
-    this.runner.keep(SCENARIO.check);
   }
 
   async runCheck(check: Check): Promise<CheckResult> {
@@ -99,7 +98,7 @@ export class Qualification {
   async traces(): Promise<Traces> {
     const failures = [...this.runner.failures].map(async ([id, { attempt }]) => [id, await attempt.trace()]);
     return {
-      scenario: await this.runner.kept.get(SCENARIO.check)?.trace(),
+      scenario: await this.runner.scenario?.trace(),
       failures: Object.fromEntries(await Promise.all(failures)),
     };
   }

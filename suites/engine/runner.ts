@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import { type RequirementId, requirement } from "../../spec/requirements.ts";
+import { SCENARIO } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Observations } from "../../spec/schemas/report.ts";
 import { casesOf } from "./cases.ts";
 import type { Check } from "./check.ts";
@@ -32,8 +33,8 @@ export const resultOf = (check: Check, state: CheckResult["state"], reason?: str
 export class Runner {
   readonly failures = new Map<RequirementId, FailedCase>();
   readonly inputs: Observations["inputs"] = {};
-  /** The last case of each check that ran to its end, for the checks that `keep` names. */
-  readonly kept = new Map<string, Attempt | undefined>();
+  /** The fixed scenario's case, if it ran to its end. */
+  scenario?: Attempt;
   private readonly broken = new Map<Check, Set<RequirementId>>();
   private readonly bail = new AbortController();
 
@@ -42,10 +43,6 @@ export class Runner {
     private readonly options: RunnerOptions,
   ) {
     setMaxListeners(0, this.bail.signal);
-  }
-
-  keep(checkId: string): void {
-    this.kept.set(checkId, undefined);
   }
 
   /** Runs the check's cases, or the one that is replayed. */
@@ -118,7 +115,7 @@ export class Runner {
   }
 
   private count(check: Check, attempt: Attempt): void {
-    if (this.kept.has(check.id)) this.kept.set(check.id, attempt);
+    if (check.id === SCENARIO.check) this.scenario = attempt;
     for (const [dimension, name] of attempt.reached) {
       const classes = this.inputs[dimension] ?? {};
       this.inputs[dimension] = Object.assign(classes, { [name]: (classes[name] ?? 0) + 1 });

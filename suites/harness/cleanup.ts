@@ -1,5 +1,5 @@
 import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
 
 const pending = new Set<() => void>();
@@ -10,6 +10,12 @@ export function undoAll(): void {
 }
 
 process.on("exit", undoAll);
+
+/** Exiting runs all that is still to undo, which dying of the signal would not. */
+export function exitOnSignals(): void {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"] as const)
+    process.on(signal, () => process.exit(128 + constants.signals[signal]));
+}
 
 /** Returns a function that runs `undo` once. If nobody has called it by the time this process exits, that does. */
 export function undoneOnExit(undo: () => void): () => void {

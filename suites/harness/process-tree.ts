@@ -89,10 +89,9 @@ export class ProcessTree {
     return this.pids().every((pid) => unlessGone(() => writeFileSync(`/proc/${pid}/clear_refs`, "5") ?? true));
   }
 
-  /** Signals the process group, and descendants that have left it. False if none was there. */
-  signal(signal: NodeJS.Signals | 0): boolean {
+  /** Signals the process group, and descendants that have left it. */
+  signal(signal: NodeJS.Signals): void {
     const escaped = this.pids().filter((pid) => statOf(pid).session !== String(this.leader));
-    const sent = [-this.leader, ...escaped.map(Number)].map((pid) => unlessGone(() => process.kill(pid, signal)));
-    return sent.includes(true);
+    for (const pid of [-this.leader, ...escaped.map(Number)]) unlessGone(() => process.kill(pid, signal));
   }
 }

@@ -52,6 +52,11 @@ export class Target {
     return Boolean(this.process ?? this.attachment.restartCommand ?? this.driver.restart);
   }
 
+  /** Stands for what it has stored: the same for its replicas, and another once it has started afresh. */
+  get state(): object {
+    return this.sharedState ?? this.ownState ?? this;
+  }
+
   /** Another process on a state directory of its own. */
   copy(): Promise<Target> {
     return Target.start(this.attachment, this.timeScale);
@@ -67,7 +72,7 @@ export class Target {
     const { endpoint, restartCommand } = this.attachment;
     if (this.process) {
       const stopped = this.process.stop(how === "crash" ? "SIGKILL" : "SIGTERM", RESTART_GRACE_MS * this.timeScale);
-      await Promise.all([stopped, this.driver.close?.()]);
+      await Promise.all([stopped, this.closeDriver()]);
       if (how === "afresh") this.discardState();
       await this.bringUp();
     } else if (restartCommand && endpoint) {
@@ -78,9 +83,13 @@ export class Target {
   }
 
   async close(): Promise<void> {
-    await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch(() => {});
+    await this.closeDriver();
     await this.process?.stop("SIGTERM", CLOSE_GRACE_MS * this.timeScale);
     this.discardState();
+  }
+
+  private async closeDriver(): Promise<void> {
+    await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch(() => {});
   }
 
   private discardState(): void {

@@ -1,4 +1,4 @@
-import { CLOSE_SLOW_READER } from "../../spec/protocol.ts";
+import { CLOSE_TRY_AGAIN } from "../../spec/protocol.ts";
 import { TargetFault } from "../bench/sample.ts";
 import type { Driver, StreamSocket } from "../harness/driver.ts";
 import { subscribe } from "./ledger.ts";
@@ -42,6 +42,6 @@ export class Follower {
     const stall = setTimeout(() => socket.resume(), this.stallMs);
     const code = await closed;
     clearTimeout(stall);
-    if (!this.stopped && code !== CLOSE_SLOW_READER) throw new TargetFault(`A stream was closed with code ${code}.`);
+    if (!this.stopped && code !== CLOSE_TRY_AGAIN) throw new TargetFault(`A stream was closed with code ${code}.`);
   }
 }

@@ -1,7 +1,7 @@
 import { MIB } from "../../fixtures/generators/binary.ts";
 import { TargetFault } from "../bench/sample.ts";
 import { rounded } from "../bench/table.ts";
-import { percentile } from "../bench/timing.ts";
+import { median } from "../harness/percentile.ts";
 import type { ProcessTree } from "../harness/process-tree.ts";
 
 export interface Footprint {
@@ -25,11 +25,7 @@ export const footprintOf = (tree: ProcessTree): Footprint => ({
 
 /** Throws unless memory is flat within a process's life, and from the earlier processes to the later. */
 export function judgeMemory(lives: Lifespan[], maxGrowth: number): string {
-  const usual = (some: Lifespan[], when: keyof Lifespan): number =>
-    percentile(
-      some.map((life) => life[when].memoryMib),
-      0.5,
-    );
+  const usual = (some: Lifespan[], when: keyof Lifespan): number => median(some.map((life) => life[when].memoryMib));
   const half = lives.length >> 1;
   const [middle, end] = [usual(lives, "middle"), usual(lives, "end")];
   const [earlier, later] = [usual(lives.slice(0, half), "end"), usual(lives.slice(half), "end")];

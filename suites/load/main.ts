@@ -1,9 +1,9 @@
 import { Option, program } from "commander";
 import { plain } from "../../reports/text.ts";
-import { exitOnSignals } from "../bench/processes.ts";
 import { TargetFault } from "../bench/sample.ts";
 import { attachmentOf } from "../cli/attachment.ts";
 import { numberFrom } from "../cli/options.ts";
+import { exitOnSignals } from "../harness/cleanup.ts";
 import { referenceCommand } from "../harness/reference-command.ts";
 import { Target } from "../harness/target.ts";
 import { overload } from "./overload.ts";

@@ -4,6 +4,7 @@ import { counted, number } from "../../reports/text.ts";
 import { SMALL_BYTES } from "../bench/measures.ts";
 import { TargetFault } from "../bench/sample.ts";
 import type { Launched } from "../harness/launch.ts";
+import { times } from "../harness/loops.ts";
 import type { Target } from "../harness/target.ts";
 import { Follower } from "./follower.ts";
 import { footprintOf, judgeDescriptors, judgeMemory, type Lifespan } from "./footprint.ts";
@@ -26,8 +27,6 @@ const MAX_GROWTH = { warm: 1.25, warming: 1.6 };
 const SIZES = [SMALL_BYTES, 20_000, MIB, 70_000];
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-const times = <Value>(length: number, make: (index: number) => Value): Value[] =>
-  Array.from({ length }, (_, index) => make(index));
 
 async function killRepeatedly(victim: Victim, kills: number, lifeMs: number, signal: AbortSignal): Promise<Lifespan[]> {
   const lives: Lifespan[] = [];

@@ -4,8 +4,9 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Option, program } from "commander";
 import pLimit from "p-limit";
+import { exitOnSignals } from "../harness/cleanup.ts";
 import { Launched } from "../harness/launch.ts";
-import { median } from "../world/cost.ts";
+import { median } from "../harness/percentile.ts";
 import { KINDS } from "./trials.ts";
 import { attempt, type Result } from "./try.ts";
 
@@ -37,7 +38,7 @@ program
   .option("--out <dir>", "where results, and the reports of bad ones, are kept", "reports/mutants")
   .option("--resume", "keep the good results that are there, and go on")
   .parse();
-process.on("SIGINT", () => process.exit(130));
+exitOnSignals();
 
 const { quick = false, seed: given, seeds: count, busy, shrink, kind, parallel, out, resume } = program.opts<Options>();
 const journal = join(out, quick ? "quick.jsonl" : "default.jsonl");

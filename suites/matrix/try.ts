@@ -42,7 +42,7 @@ type Judgement = Pick<Result, "good" | "note" | "steps">;
 async function judgeGenerated(trial: Trial, way: Way): Promise<Judgement> {
   const report = await runSuite(trial, way, ["--bail", "--no-shrink"]);
   if (typeof report === "string") {
-    const good = !report.includes("a fault in rangecheck itself");
+    const good = /^rangecheck: The target /m.test(report);
     return { good, note: good ? "killed: it cannot be attached" : `NO VERDICT: ${report}` };
   }
   const [killer = report.verdict === "incomplete" ? "leaving musts untested" : undefined] = idsWith(report, "fail");

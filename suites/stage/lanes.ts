@@ -1,6 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
+import { Gate } from "../engine/gate.ts";
 import { now } from "../harness/clock.ts";
-import { Gate } from "./gate.ts";
 import type { Supervisor } from "./supervisor.ts";
 
 /** `own` is a process that no other case uses meanwhile. `alone` is that on an otherwise idle machine. */

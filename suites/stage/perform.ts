@@ -57,10 +57,13 @@ function attemptOf(
   return {
     findings,
     stoppedBy,
-    inconclusive: stop instanceof Inconclusive ? stop.message : undefined,
+    inconclusive: stop instanceof Inconclusive ? clean(stop.message) : undefined,
     lacking: stop instanceof Lacking,
     reached: story.reached,
-    explain: (found) => clean({ ...story.explain(found), log: collapse?.log }),
+    explain: (found) => ({
+      ...clean(story.explain(found)),
+      log: collapse?.log && world.setting.leaks.withoutTokens(collapse.log),
+    }),
     trace: () => world.trace(),
   };
 }

@@ -9,6 +9,7 @@ import { patienceAt } from "../harness/patience.ts";
 import { withLog } from "../harness/ready-line.ts";
 import { type Attachment, Target } from "../harness/target.ts";
 import { unmeasured } from "../world/cost.ts";
+import { LeakFinder } from "../world/leaks.ts";
 import type { Setting } from "../world/world.ts";
 import { type Acquaintance, expectListening, firstCalls, firstPage } from "./first-contact.ts";
 import { type Lane, Lanes } from "./lanes.ts";
@@ -68,7 +69,8 @@ export class Stage implements Subject<ServerCheck> {
       maxArtifactBytes: described.max_artifact_bytes,
       resources: unmeasured(),
       ledgerAnswers: false,
-      isNewRunId: (runId, of) => runIds.isNew(runId, of),
+      leaks: new LeakFinder(),
+      isNewRunId: (runId, of) => runIds.isNew(runId, of.state),
     };
     const startCopy = async (): Promise<Supervisor> => new Supervisor(await target.copy(), patience);
     this.lanes = new Lanes(

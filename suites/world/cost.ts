@@ -1,5 +1,6 @@
 import { MIB } from "../../fixtures/generators/binary.ts";
 import type { Metric } from "../../spec/schemas/ledger.ts";
+import { median } from "../harness/percentile.ts";
 import type { ReadCounts } from "../harness/process-tree.ts";
 import { idleTree } from "./mid-pass.ts";
 import type { Answer } from "./recorder.ts";
@@ -32,8 +33,6 @@ const metric = (value?: number): Metric =>
     : { value: Math.round(value), provenance: "measured" };
 
 export const unmeasured = (): Record<string, Metric> => Object.fromEntries(RESOURCES.map((name) => [name, metric()]));
-
-export const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 const since = (after: ReadCounts, before?: ReadCounts): ReadCounts => ({
   bytes: after.bytes - (before?.bytes ?? 0),

@@ -4,8 +4,8 @@ import { showReply } from "../../spec/judges/wire.ts";
 import type { ErrorCode } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { type Breach, Inconclusive, Violation } from "../engine/check.ts";
+import type { Step } from "../engine/story.ts";
 import type { Answer, Told } from "./recorder.ts";
-import type { Step } from "./story.ts";
 
 // Where no requirement is named, a violation is one of the first that the check covers.
 

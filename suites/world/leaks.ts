@@ -3,6 +3,7 @@ const PROBE_BYTES = 12;
 const LEAST_DISTINCT_BYTES = 8;
 const MOST_PROBES = 48;
 const SHORTEST_TOKEN = 8;
+const TOKEN_HEAD = 64;
 
 const inJson = (text: string): string => JSON.stringify(text).slice(1, -1);
 
@@ -44,7 +45,11 @@ export class LeakFinder {
   }
 
   withoutTokens(text: string): string {
-    return this.findable().reduce((clean, token) => clean.replaceAll(token, "[token]"), text);
+    const tokens = this.findable();
+    // A long token may stand in a text that was cut short.
+    const heads = tokens.filter((token) => token.length > TOKEN_HEAD).map((token) => token.slice(0, TOKEN_HEAD));
+    const clean = [...tokens, ...heads].reduce((rest, token) => rest.replaceAll(token, "[token]"), text);
+    return heads.length > 0 ? clean.replace(/\[token\][\w.~+/=-]+/g, "[token]") : clean;
   }
 
   /** A very short token cannot be told from other text. */

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { type Binary, MIB, unique } from "../../fixtures/generators/binary.ts";
+import { type Binary, MIB, SALT_BYTES, unique } from "../../fixtures/generators/binary.ts";
 import { Lacking } from "../engine/check.ts";
 import { now, poll, sleepUntil } from "../harness/clock.ts";
 import type { ProcessTree } from "../harness/process-tree.ts";
@@ -9,6 +9,7 @@ import type { Answer } from "./recorder.ts";
 import type { Scene, World } from "./world.ts";
 
 const ADD_HOLD = "add the `hold` capability";
+const LAUNCH = "that takes a launched Linux target that is idle between calls";
 const TRIES_FOR_EACH_SIZE = 8;
 const LARGEST_WATCHED_BYTES = 128 * MIB;
 /** Long enough for a request to reach the paused target's socket. */
@@ -63,7 +64,8 @@ function begin<Value>(world: World, work: Promise<Value>): [work: Promise<Value>
 }
 
 async function byHolding<Seen>(world: World, binary: Binary, planner: Planner<Seen>): Promise<Caught<Seen>> {
-  const scene = await world.retained(binary);
+  // A hold is on an artifact's id, which equal contents may share across workspaces.
+  const scene = await world.retained({ ...binary, size: Math.max(binary.size, SALT_BYTES), unique: true });
   const plan = await planner(scene, true);
   const { waiting, release } = await hold(world, scene.artifact);
   const [reading, answered] = begin(world, plan.send());
@@ -80,15 +82,15 @@ async function byHolding<Seen>(world: World, binary: Binary, planner: Planner<Se
 }
 
 /** The tree of a launched target, once it has stopped reading. */
-export async function idleTree(world: World): Promise<ProcessTree> {
+export async function idleTree(world: World, remedy = LAUNCH): Promise<ProcessTree> {
   const tree = world.target.process?.tree;
-  if (!tree?.visible) throw new Lacking(`the harness cannot watch this target's process: ${ADD_HOLD}`);
+  if (!tree?.visible) throw new Lacking(`the harness cannot watch this target's process: ${remedy}`);
   const quiet = async (): Promise<boolean> => {
     const before = tree.reads().bytes;
     await world.sleep(5);
     return tree.reads().bytes - before < 4_096;
   };
-  assume(await poll(quiet, world.patience.promptlyMs, world.signal), `the target never stops reading: ${ADD_HOLD}`);
+  assume(await poll(quiet, world.patience.promptlyMs, world.signal), `the target never stops reading: ${remedy}`);
   return tree;
 }
 
@@ -132,7 +134,7 @@ async function watchOnce<Seen>(
   size: number,
   plan: Plan<Seen>,
 ): Promise<Caught<Seen> | "missed" | "unseen"> {
-  const tree = await idleTree(world);
+  const tree = await idleTree(world, ADD_HOLD);
   const before = tree.reads().bytes;
   const read = (): number => tree.reads().bytes - before;
   const begun = Math.min(size / 8, MIB / 4);
@@ -148,7 +150,7 @@ async function watchOnce<Seen>(
 }
 
 export async function byWatching<Seen>(world: World, planner: Planner<Seen>, sizes = 4): Promise<Caught<Seen>> {
-  await idleTree(world);
+  await idleTree(world, ADD_HOLD);
   const first = await world.member();
   const largest = Math.min(world.setting.maxArtifactBytes, LARGEST_WATCHED_BYTES);
   // A pass over a larger artifact leaves more time. Where the target allows none, the tries go on at the same size.

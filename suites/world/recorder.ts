@@ -9,11 +9,11 @@ import { INPUTS } from "../../spec/schemas/calls.ts";
 import type { Delivery } from "../../spec/schemas/evidence.ts";
 import { PageQuery } from "../../spec/schemas/ledger.ts";
 import { Inconclusive, Lacking } from "../engine/check.ts";
+import type { Step } from "../engine/story.ts";
 import type { RawBody } from "../harness/driver.ts";
 import type { Artifact } from "./artifact.ts";
 import { judgeResult } from "./judge-call.ts";
 import type { Member } from "./member.ts";
-import type { Step } from "./story.ts";
 import type { World } from "./world.ts";
 
 /** How to send a call, where that is not the plain way. */

@@ -1,12 +1,12 @@
 import { cut, type Fields, fieldsOf, finding, isObject, show } from "../../spec/judges/finding.ts";
 import { cursorOf } from "../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../spec/judges/parity.ts";
-import { CLOSE_SLOW_READER } from "../../spec/protocol.ts";
+import { CLOSE_TRY_AGAIN } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { Lacking, Late } from "../engine/check.ts";
 import { now, poll } from "../harness/clock.ts";
 import { within } from "../harness/deadline.ts";
-import type { StreamSocket } from "../harness/driver.ts";
+import { DriverFault, type StreamSocket } from "../harness/driver.ts";
 import { parseJson } from "../harness/http.ts";
 import { expectNo } from "./expect.ts";
 import type { Member } from "./member.ts";
@@ -140,6 +140,7 @@ export class Stream {
         target.driver.stream?.(listener, runId),
         world.signal,
       ).catch((error) => {
+        if (error instanceof DriverFault) throw error;
         failure = String(error?.message);
         return undefined;
       });
@@ -185,7 +186,7 @@ export class Stream {
       this.closeCode = code;
       this.wake();
     };
-    const shed = code === CLOSE_SLOW_READER && !this.left && this.subscribing.firstFrame === undefined;
+    const shed = code === CLOSE_TRY_AGAIN && !this.left && this.subscribing.firstFrame === undefined;
     if (shed) setTimeout(() => this.left || this.connect().catch(end), 10);
     else end();
   }

@@ -8,8 +8,10 @@ import type { Profile } from "../../spec/requirements.ts";
 import type { Trace } from "../../spec/schemas/evidence.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { Lacking, Late, Violation } from "../engine/check.ts";
+import { Story } from "../engine/story.ts";
 import { now, sleepUntil } from "../harness/clock.ts";
 import { TimedOut, within } from "../harness/deadline.ts";
+import { DriverFault } from "../harness/driver.ts";
 import type { Patience } from "../harness/patience.ts";
 import type { Target } from "../harness/target.ts";
 import type { Artifact } from "./artifact.ts";
@@ -21,7 +23,6 @@ import { Line } from "./line.ts";
 import { Member } from "./member.ts";
 import { reconcile } from "./reconcile.ts";
 import { Recorder } from "./recorder.ts";
-import { Story } from "./story.ts";
 import { Stream } from "./stream.ts";
 
 /** What all cases of a run share. */
@@ -33,6 +34,8 @@ export interface Setting {
   resources: Observations["resources"];
   /** False once the ledger has been found not to answer at all. */
   ledgerAnswers: boolean;
+  /** Knows the tokens of every case, any of which the target's log may show. */
+  leaks: LeakFinder;
   isNewRunId(runId: string, of: Target): boolean;
 }
 
@@ -104,7 +107,7 @@ export class World {
     const actor = { workspace, principal };
     const member = new Member(this, name ?? this.cast.nameOf(actor), workspace, principal, token, this.target, actor);
     this.cast.add(member);
-    this.leaks.tokens.add(token);
+    for (const { tokens } of [this.leaks, this.setting.leaks]) tokens.add(token);
     return member;
   }
 
@@ -145,7 +148,7 @@ export class World {
     try {
       await this.target.restart(how);
     } catch (error) {
-      if (!(error instanceof Lacking)) this.lost = error as Error;
+      if (!(error instanceof Lacking || error instanceof DriverFault)) this.lost = error as Error;
       throw error;
     }
     await this.line.settled();
@@ -223,10 +226,11 @@ export class World {
 
   /** What the case saw, with each reconciled ledger as a stream gives it too. */
   trace(): Promise<Trace> {
-    const streamed = async (workspace: string, rest: Fields[]): Promise<Fields[]> => {
+    const streamed = async (workspace: string, rest: Fields[]): Promise<Fields[] | null> => {
       const stream = await Stream.open(await this.readerOf(workspace));
       await stream.until(() => stream.has(rest.at(-1)), this.patience.promptlyMs).finally(() => stream.close());
-      return stream.events;
+      // The target's state may have been discarded since the case, and its token with it.
+      return stream.ready || stream.events.length > 0 ? stream.events : null;
     };
     const collect = async (): Promise<Trace> => {
       const ledgers = [...this.ledgers].map(async ([workspace, rest]) => ({

@@ -1,9 +1,6 @@
 import http from "node:http";
 import https from "node:https";
-import type { Transport } from "../transport.ts";
-
-/** Far above any lawful answer, a page of the ledger included. */
-const MAX_ANSWER_BYTES = 2 ** 20;
+import { MAX_ANSWER_BYTES, type Transport, tooLong } from "../transport.ts";
 
 const pooled = { keepAlive: true, maxFreeSockets: Number.POSITIVE_INFINITY };
 const agents = { http: new http.Agent(pooled), https: new https.Agent(pooled) };
@@ -22,7 +19,7 @@ export const nodeTransport: Transport = (url, { body, signal, ...options }) =>
       response.on("error", reject).on("data", (chunk: Buffer) => {
         chunks.push(chunk);
         length += chunk.length;
-        if (length > MAX_ANSWER_BYTES) request.destroy(new Error(`an answer ran past ${MAX_ANSWER_BYTES} bytes`));
+        if (length > MAX_ANSWER_BYTES) request.destroy(tooLong());
       });
       // Emptied at once: a call that waited is collected late, and would keep its chunks until then.
       const text = (): string => Buffer.concat(chunks.splice(0)).toString();

@@ -1,4 +1,5 @@
-import { type Piece, portableCodec } from "../../../spec/judges/scenario.ts";
+import { portableCodec } from "../../../spec/judges/portable-codec.ts";
+import type { Piece } from "../../../spec/judges/scenario.ts";
 
 /** The piece with its middle byte inverted. With `forge`, its own hash is made to fit. */
 export function flipped(piece: Piece, forge: boolean): Piece {

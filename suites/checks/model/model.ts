@@ -4,6 +4,7 @@ import { flip } from "../../../fixtures/generators/damage.ts";
 import { at, rangeOf } from "../../../fixtures/generators/ranges.ts";
 import type { Fields } from "../../../spec/judges/finding.ts";
 import type { Exchange } from "../../../spec/judges/history.ts";
+import { times } from "../../harness/loops.ts";
 import type { Artifact } from "../../world/artifact.ts";
 import { expectOutcome, expectSame } from "../../world/expect.ts";
 import type { Lease } from "../../world/lease.ts";
@@ -11,7 +12,7 @@ import { type Member, newId } from "../../world/member.ts";
 import type { Told } from "../../world/recorder.ts";
 import { Stream } from "../../world/stream.ts";
 import type { World } from "../../world/world.ts";
-import { otherHash, times } from "../support/shapes.ts";
+import { otherHash } from "../support/shapes.ts";
 import * as oracle from "./oracle.ts";
 import { LEASE_IDS, type OnArtifact, type Step } from "./steps.ts";
 

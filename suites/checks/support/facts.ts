@@ -56,7 +56,7 @@ const granted = (grant: (owner: Member) => Promise<Member>, afterWithdrawal = fa
     expectSuccess(await member.lease(artifact).open(), requirement);
   };
 
-export const STATE_FACTS = {
+const STATE_FACTS = {
   artifact: retained({ ...BINARY, unique: true, mediaType: "image/png" }),
   "empty artifact": retained({ size: 0 }),
   token: granted((owner) => owner.colleague()),
@@ -79,7 +79,7 @@ export const STATE_FACTS = {
   "policy change": revoked("policy change"),
 } satisfies Record<string, Fact>;
 
-export const LEDGER_FACTS = {
+const LEDGER_FACTS = {
   async *"events seen"(world, requirement) {
     const { owner, lease } = await world.leased(BINARY);
     await Promise.all(CALL_DEEDS.map((deed) => commit(lease, deed)));

@@ -5,7 +5,7 @@ import type { Lease } from "../../world/lease.ts";
 import { namesOf } from "./shapes.ts";
 
 /** The ways to end a lease at once, with the codes that a read then gets. */
-export const REVOCATIONS = {
+const REVOCATIONS = {
   close: { codes: ["scope_denied"], revoke: (lease) => lease.mustClose() },
   withdrawal: { codes: WITHDRAWN, revoke: (lease) => lease.caller.withdraw() },
   "policy change": { codes: ["state_mismatch"], revoke: (lease) => lease.caller.changePolicy() },
