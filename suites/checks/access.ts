@@ -27,6 +27,7 @@ const FORGERIES = {
   "its token, altered near the end": (token) => alterAt(token, 0.95),
   "its token in the other case": swapCase,
   "an SQL wildcard as token": () => "%",
+  "a token with letters beyond ASCII": () => Buffer.from("tökén").toString("latin1"),
 } satisfies Record<string, (token: string, member: Member) => string | undefined>;
 const FORGERY_NAMES = namesOf(FORGERIES);
 

@@ -5,8 +5,10 @@ import { judgeParity } from "../../spec/judges/parity.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import { SCENARIO } from "../../spec/schemas/evidence.ts";
 import { Late } from "../engine/check.ts";
+import { sleepUntil } from "../harness/clock.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess } from "../world/expect.ts";
+import type { Lease } from "../world/lease.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { World } from "../world/world.ts";
 import { advance, FACTS, type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES, verifyEach } from "./support/facts.ts";
@@ -129,10 +131,21 @@ export const DURABILITY_CHECKS = [
     async run(world) {
       const { owner, artifact, lease: shorter } = await world.leased(SMALL, world.ttl(1));
       const lease = await owner.open(artifact, world.ttl(2));
+      // These end at different points of a second, for a server that stores an end in whole seconds.
+      const lasting: Lease[] = [];
+      for (const beforeEndMs of [1_500, 1_250, 1_000]) {
+        await sleepUntil(lease.earliestEnd - beforeEndMs, world.signal);
+        lasting.push(await owner.open(artifact, world.ttl(2)));
+      }
       // Late enough that a lifetime counted anew from here would end well after the original.
       await world.waitUntil(lease.earliestEnd - 500, "half a second before the ttl is over");
       await world.recreate();
       if (world.target.driver.recreate && world.target.canRestart) await world.restart("restart");
+      for (const it of lasting) {
+        await world.waitUntil(it.earliestEnd - 200, `200 ms before the ttl of ${it.name} is over`);
+        const read = await it.read();
+        if (read.answeredAt < it.earliestEnd) expectSuccess(read);
+      }
       await world.waitUntil(lease.latestEnd, "a second after the longer ttl");
       for (const ended of [lease, shorter]) expectRefusal(await ended.read(), "scope_denied");
     },

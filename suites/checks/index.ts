@@ -1,5 +1,6 @@
 import type { ServerCheck } from "../stage/server-check.ts";
 import { ACCESS_CHECKS } from "./access.ts";
+import { BYSTANDER_CHECKS } from "./bystanders.ts";
 import { CLOSE_CHECKS } from "./close.ts";
 import { CRASH_CHECKS } from "./crash.ts";
 import { DURABILITY_CHECKS } from "./durability.ts";
@@ -42,6 +43,7 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...RECHECK_CHECKS,
   ...DURABILITY_CHECKS,
   ...INTEGRITY_RACE_CHECKS,
+  ...BYSTANDER_CHECKS,
   ...PEEK_CHECKS,
   ...LEDGER_CHECKS,
   ...HANG_UP_CHECKS,

@@ -58,7 +58,8 @@ const sendRaw = (
   name: string,
   bytes: string | Buffer,
   framing: RawBody["framing"] = "whole",
-) => lease.call(tool, undefined, { raw: { name, bytes: Buffer.from(bytes), framing } });
+  connection?: AbortSignal,
+) => lease.call(tool, undefined, { raw: { name, bytes: Buffer.from(bytes), framing, connection } });
 
 const MALFORMED = namesOf(inputs.MALFORMED_BODIES);
 const where = fc.constantFrom("within", "after");
@@ -135,6 +136,25 @@ export const INPUT_CHECKS = [
       if ((await sendRaw(lease, "read_range", "sent chunked", json, "chunked")).outcome !== "ok") return;
       const body = inputs.padded(json, INLINE_LIMIT_BYTES, "within");
       expectSuccess(await sendRaw(lease, "read_range", `${body.length} bytes, sent chunked`, body, "chunked"));
+    },
+  }),
+
+  property({
+    id: "a-lawful-call-after-an-oversized-one",
+    covers: ["input.accepted"],
+    supplementary: true,
+    needs: ["raw HTTP"],
+    ...fixed,
+    async run(world) {
+      const lease = (await leasesFor(world, "read_range"))();
+      const json = JSON.stringify(lease.input("read_range"));
+      const connection = new AbortController();
+      world.defer(() => connection.abort());
+      const send = (name: string, body: string | Buffer) =>
+        sendRaw(lease, "read_range", name, body, "whole", connection.signal);
+      await send("too long", inputs.padded(json, INLINE_LIMIT_BYTES + 1, "after"));
+      // A server that left the first body unread may make nothing of the second. It may not take it for a bad call.
+      expectOutcome(await send("lawful, on the same connection", json), ["ok", "garbage", "no answer"]);
     },
   }),
 

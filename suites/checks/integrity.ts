@@ -15,8 +15,8 @@ async function expectCaught(world: World, { binary, range, damage }: Damaged): P
   await artifact.damage(damage);
   if ("at" in damage) world.story.reach("damage position", damages.positionClass(damage.at, range, binary.size));
   expectRefusal(await lease.read(range), "integrity_failed");
-  // A target may have put the file away by now.
-  expectRefusal(await lease.read(range), DAMAGED);
+  // A target may have put the file away by now. Two at once, since a shared pass must fail each of its reads.
+  for (const read of await Promise.all([lease.read(range), lease.read(range)])) expectRefusal(read, DAMAGED);
 }
 
 const of = (size: number, range: Damaged["range"], ...all: Change[]): Damaged[] =>
@@ -177,8 +177,10 @@ export const INTEGRITY_CHECKS = [
   property({
     id: "damage-is-contained",
     covers: ["integrity.contained"],
-    given: fc.tuple(damages.damageAnywhere, fc.boolean()),
-    examples: of(20_000, at(0), flip(5), flip(6)).map((it, index): [Damaged, boolean] => [it, index === 0]),
+    given: fc.tuple(fc.oneof(damages.damageAnywhere, damages.damagedLength), fc.boolean()),
+    examples: of(20_000, at(0), flip(5), flip(6), { kind: "cut", to: 100 }, { kind: "grow", by: 1 }).map(
+      (it, index): [Damaged, boolean] => [it, index === 0],
+    ),
     async run(world, [{ binary, range, damage }, remove]) {
       const { owner, artifact, lease } = await world.leased(binary);
       const sound = await owner.open(await owner.retain(binary));

@@ -9,7 +9,18 @@ import { expectOutcome, expectRefusal, expectSame, expectSuccess } from "../worl
 import type { Lease } from "../world/lease.ts";
 import { type Member, newId } from "../world/member.ts";
 import { revoke } from "./support/revocation.ts";
-import { BOTH, every, fixed, namesOf, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import {
+  BOTH,
+  every,
+  fixed,
+  namesOf,
+  only,
+  otherHash,
+  READINGS,
+  SMALL,
+  WARM_AND_COLD,
+  warmth,
+} from "./support/shapes.ts";
 
 const STRANGERS = ["colleague", "foreigner", "namesake"] as const;
 type Stranger = (typeof STRANGERS)[number];
@@ -155,6 +166,24 @@ export const SCOPE_CHECKS = [
       for (const read of await Promise.all([lease.read(range), twin.read(range)])) expectSuccess(read);
       await lease.mustClose();
       expectSuccess(await twin.read(range));
+    },
+  }),
+
+  property({
+    id: "one-lease-id-with-two-ends",
+    covers: ["scope.lease-ids"],
+    needs: ["time"],
+    ...only("shorter first", "longer first"),
+    async run(world, order) {
+      const { owner, artifact } = await world.retained(SMALL);
+      const other = await owner.namesake();
+      const short = owner.lease(artifact, world.ttl(1));
+      const long = other.lease(await other.retain(SMALL), undefined, short.id);
+      for (const lease of order === "shorter first" ? [short, long] : [long, short])
+        await lease.mustOpen("scope.lease-ids");
+      await world.waitUntil(short.latestEnd, "the shorter lease has expired");
+      expectRefusal(await short.read(), "scope_denied", "lease.expires");
+      expectSuccess(await long.read());
     },
   }),
 

@@ -18,6 +18,8 @@ export interface RawBody {
   bytes: Uint8Array;
   /** `pieces` declares the length and sends the bytes in two writes; `chunked` declares none. */
   framing: "whole" | "pieces" | "chunked";
+  /** Bodies with the same signal share a connection that no other call uses, until it is aborted. */
+  connection?: AbortSignal;
 }
 
 export interface StreamListener {

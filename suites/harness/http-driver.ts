@@ -39,6 +39,13 @@ async function openStream(url: string, listener: StreamListener): Promise<Stream
 export async function httpDriver({ url, control_url }: ReadyLine): Promise<Driver> {
   const control = await controlApi(control_url);
   const client = new HttpClient(url);
+  const reserved = new WeakMap<AbortSignal, HttpClient>();
+  function reservedFor(connection: AbortSignal): HttpClient {
+    const own = reserved.get(connection) ?? new HttpClient(url);
+    if (!reserved.has(connection)) connection.addEventListener("abort", () => void own.close());
+    reserved.set(connection, own);
+    return own;
+  }
   const headersFor = (token: string | undefined): Record<string, string> => ({
     "content-type": "application/json",
     ...bearer(token),
@@ -53,13 +60,13 @@ export async function httpDriver({ url, control_url }: ReadyLine): Promise<Drive
         body: JSON.stringify(input),
         signal,
       }),
-    post: ({ tool, token }, { bytes, framing }) =>
-      client.send({
+    post: ({ tool, token }, { bytes, framing, connection }) =>
+      (connection ? reservedFor(connection) : client).send({
         method: "POST",
         path: TOOL_PATHS[tool],
         headers: { ...headersFor(token), ...(framing === "pieces" && { "content-length": String(bytes.length) }) },
         body: framing === "whole" ? bytes : inTwoPieces(bytes),
-        last: framing === "chunked" || bytes.length > INLINE_LIMIT_BYTES,
+        last: !connection && (framing === "chunked" || bytes.length > INLINE_LIMIT_BYTES),
       }),
     page(token, query, runId) {
       const search = String(new URLSearchParams(query));

@@ -67,6 +67,9 @@ function stepOf(
   };
 }
 
+/** HTTP lets a server refuse a body of undeclared length in its own words, and give up on a spoiled connection. */
+const mayBeMishandled = (raw?: RawBody): boolean => raw?.framing === "chunked" || raw?.connection !== undefined;
+
 const showChange = (change: Fields = {}): string =>
   Object.entries(change)
     .map(([name, value]) => (value === undefined ? `, without ${name}` : `, with ${cut(name, 40)} ${show(value)}`))
@@ -118,7 +121,7 @@ export class Recorder {
       if (answer.reply) this.judgeCall(answer, answer.reply, request);
       return answer;
     };
-    return this.world.line.exchange(tool, send, record, { hangUp, mayDrop: raw?.framing === "chunked" });
+    return this.world.line.exchange(tool, send, record, { hangUp, mayDrop: mayBeMishandled(raw) });
   }
 
   /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
@@ -159,8 +162,7 @@ export class Recorder {
     const { tool, input, outcome, runId, step } = answer;
     story.reach("outcome", outcome);
     story.reach("call", tool);
-    // HTTP lets a server refuse a body of undeclared length in its own words.
-    if (raw?.framing !== "chunked")
+    if (!mayBeMishandled(raw))
       story.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
     if (runId && !this.world.setting.isNewRunId(runId, this.world.target)) {
       story.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);

@@ -1,0 +1,96 @@
+import { MIB } from "../../fixtures/generators/binary.ts";
+import { at } from "../../fixtures/generators/ranges.ts";
+import type { Tool } from "../../spec/protocol.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
+import { property } from "../stage/server-check.ts";
+import { expectRefusal, expectSuccess } from "../world/expect.ts";
+import type { Lease } from "../world/lease.ts";
+import { midPass } from "../world/mid-pass.ts";
+import { every, fixed, namesOf, only, otherHash, SMALL } from "./support/shapes.ts";
+import { expectSlice } from "./support/slices.ts";
+
+const wrongPin = ({ artifact }: Lease): { artifact_sha256: string } => ({
+  artifact_sha256: otherHash(artifact.sha256),
+});
+
+const SUCCESS_OF = {
+  open_read: "open.result",
+  read_range: "read.result",
+  close_read: "close.result",
+} satisfies Partial<Record<Tool, RequirementId>>;
+
+/** What leaves a lease as it was, by the requirement that says so. */
+const HARMLESS = {
+  "close.refused": (lease) => lease.close(wrongPin(lease)),
+  "open.retry": (lease) => lease.open(),
+  "open.reuse": (lease) => lease.with({ ttlSeconds: 100 }).open(),
+  "scope.lease": async (lease) => lease.by(await lease.caller.colleague()).close(),
+  "access.policy": async ({ caller }) => (await caller.namesake()).changePolicy(),
+  "access.withdrawn": async ({ caller }) => (await caller.namesake()).withdraw(),
+} satisfies Partial<Record<RequirementId, (lease: Lease) => Promise<unknown>>>;
+
+/** A lawful call must not suffer from the calls around it, which servers batch, merge and remember. */
+export const BYSTANDER_CHECKS = [
+  property({
+    id: "lawful-calls-among-refused-ones",
+    covers: ["open.result", "read.result", "close.result"],
+    ...every({ tool: namesOf(SUCCESS_OF), refusedAt: [0, 1, 2] }),
+    async run(world, { tool, refusedAt }) {
+      const { owner, artifact } = await world.retained(SMALL);
+      const leases = [0, 1, 2].map(() => owner.lease(artifact));
+      if (tool !== "open_read") await Promise.all(leases.map((lease) => lease.mustOpen()));
+      const calls = leases.map((lease, index) =>
+        lease.call(tool, undefined, { change: index === refusedAt ? wrongPin(lease) : {} }),
+      );
+      for (const answer of (await Promise.all(calls)).toSpliced(refusedAt, 1)) expectSuccess(answer, SUCCESS_OF[tool]);
+    },
+  }),
+
+  property({
+    id: "equal-reads-at-once",
+    covers: ["read.result"],
+    ...only(SMALL.size, MIB),
+    async run(world, size) {
+      const { owner, artifact, lease } = await world.leased({ size });
+      const leases = [lease, await owner.open(artifact), await (await owner.colleague()).open(artifact), lease];
+      // The last two are cut short to the same bytes, and each result still repeats the length asked for.
+      for (const ranges of [[at(0)], [at(size - 10, 20), at(size - 10, 30)]]) {
+        const reads = leases.flatMap((it) => ranges.map((range) => it.read(range)));
+        for (const read of await Promise.all(reads)) expectSlice(read);
+      }
+    },
+  }),
+
+  property({
+    id: "calls-before-the-open",
+    covers: ["read.result", "close.refused"],
+    ...fixed,
+    async run(world) {
+      const { owner, artifact } = await world.retained(SMALL);
+      for (const [tool, requirement] of [
+        ["read_range", "read.result"],
+        ["close_read", "close.refused"],
+      ] as const) {
+        const lease = owner.lease(artifact);
+        expectRefusal(await lease.call(tool), "scope_denied", "scope.lease");
+        await lease.mustOpen(requirement);
+        expectSlice(await lease.read(), requirement);
+      }
+    },
+  }),
+
+  property({
+    id: "harmless-calls-during-the-pass",
+    covers: ["close.refused", "open.retry", "open.reuse", "scope.lease", "access.policy", "access.withdrawn"],
+    supplementary: true,
+    needs: ["mid-pass"],
+    ...only(...namesOf(HARMLESS)),
+    async run(world, requirement) {
+      const { answer } = await midPass(world, SMALL, async ({ owner, artifact }) => {
+        const lease = await owner.open(artifact);
+        return { send: () => lease.read(), meanwhile: (): Promise<unknown> => HARMLESS[requirement](lease) };
+      });
+      expectSlice(answer, requirement);
+    },
+  }),
+];
