@@ -1,8 +1,10 @@
 import type { CheckResult } from "../spec/schemas/report.ts";
 import { counted, duration, oneLine, plain } from "./text.ts";
 
+type Fault = "FAIL" | "waived";
+
 export interface Progress {
-  checkDone(result: CheckResult, failed: boolean): void;
+  checkDone(result: CheckResult, fault?: Fault): void;
   caseDone(): void;
   stop(): void;
 }
@@ -12,17 +14,17 @@ const BAR_WIDTH = 20;
 const ERASE_LINE = "\r\x1b[2K";
 const STATE_WORDS = { verified: "ok", unverified: "untested", not_applicable: "n/a", left_out: "left out" };
 
-function lineOf({ id, state, reason, cases, duration_ms }: CheckResult, failed: boolean): string {
-  const detail = failed || !reason ? `${counted(cases, "case")}, ${duration(duration_ms)}` : oneLine(reason);
-  return plain(`${(failed ? "FAIL" : STATE_WORDS[state]).padEnd(9)}${id} (${detail})\n`);
+function lineOf({ id, state, reason, cases, duration_ms }: CheckResult, fault?: Fault): string {
+  const detail = fault || !reason ? `${counted(cases, "case")}, ${duration(duration_ms)}` : oneLine(reason);
+  return plain(`${(fault ?? STATE_WORDS[state]).padEnd(9)}${id} (${detail})\n`);
 }
 
 function plainProgress(stream: NodeJS.WriteStream, totalChecks: number): Progress {
   let done = 0;
   return {
-    checkDone(result, failed) {
+    checkDone(result, fault) {
       const position = String(++done).padStart(String(totalChecks).length);
-      if (result.state !== "left_out") stream.write(`[${position}/${totalChecks}] ${lineOf(result, failed)}`);
+      if (result.state !== "left_out") stream.write(`[${position}/${totalChecks}] ${lineOf(result, fault)}`);
     },
     caseDone() {},
     stop() {},
@@ -41,10 +43,10 @@ function liveProgress(stream: NodeJS.WriteStream, totalChecks: number): Progress
   };
   const timer = setInterval(draw, REDRAW_MS).unref();
   return {
-    checkDone(result, failed) {
+    checkDone(result, fault) {
       done++;
       if (stopped) return;
-      if (failed) stream.write(ERASE_LINE + lineOf(result, failed));
+      if (fault === "FAIL") stream.write(ERASE_LINE + lineOf(result, fault));
       draw();
     },
     caseDone() {

@@ -74,8 +74,8 @@ function progressOutput(isTTY: boolean): string {
   let output = "";
   const progress = createProgress({ isTTY, columns: 80, write: (text: string) => (output += text) } as never, 2);
   progress.caseDone();
-  progress.checkDone(check("first"), true);
-  progress.checkDone(check("second", { state: "unverified", reason: HOSTILE }), false);
+  progress.checkDone(check("first"), "FAIL");
+  progress.checkDone(check("second", { state: "unverified", reason: HOSTILE }));
   progress.stop();
   return output;
 }

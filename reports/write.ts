@@ -2,6 +2,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type ReplayFile, replayFileName, type Traces } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
+import { digestOfCase } from "./case-digest.ts";
 import { clearCoverage, clearResults } from "./clear.ts";
 import { type Digests, Evidence, evidenceOf, FILES, type Manifest, sha256 } from "./folder.ts";
 import { renderPage } from "./html/page.ts";
@@ -22,7 +23,14 @@ export function derivedFiles(report: Report, evidence: Evidence, digests: Digest
     const example = exampleOf(report, id);
     if (!example) continue;
     const { check, given = null } = example;
-    const replay: ReplayFile = { schema_version: 1, check, requirement: id, seed: report.seed, given };
+    const replay: ReplayFile = {
+      schema_version: 1,
+      check,
+      requirement: id,
+      seed: report.seed,
+      given,
+      given_sha256: digestOfCase(given),
+    };
     files.set(replayFileName(id), json(replay));
   }
   return files;

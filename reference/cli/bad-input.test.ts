@@ -50,7 +50,7 @@ test("a port in use, an existing output and a foreign URL leave the running serv
   expectRefusal(await user.run(["serve", "--port", port]), `Port ${port} is in use`);
   expectRefusal(await user.run(["fetch", "handle.json", "-o", "mine"]), "exists already");
   expectRefusal(await user.run(["fetch", "handle.json", "--url", `${url}/other`]), "needs a token");
-  expectRefusal(await user.run(["fetch", "handle.json", "--offset", "5"]), "no range of 4 bytes");
+  expectRefusal(await user.run(["fetch", "handle.json", "--offset", "5"]), "past the end, 4");
   expect(readFileSync(user.at("mine"), "utf8")).toBe("mine");
   expect((await user.run(["fetch", "handle.json"])).bytes).toEqual(bytes);
 });

@@ -65,6 +65,12 @@ test("state is private, the server stores no token, and there is no control API"
   expect(existsSync(join(user.state, "connection.json"))).toBe(false);
 });
 
+test("the token of a killed server is not sent to its port", async () => {
+  const user = newUser();
+  await (await user.serve()).kill();
+  expect(await user.run(["events"])).toMatchObject({ code: 1, stderr: expect.stringContaining("Nothing serves") });
+});
+
 test("events --follow carries on across a killed server, and prints what events prints", async () => {
   const user = newUser();
   await user.put(randomBytes(100));

@@ -29,3 +29,9 @@ test("following ends on a refusal, and on an abort", async () => {
   const signal = AbortSignal.timeout(1);
   await expect(collect(events({ url, token, follow: true, signal }))).rejects.toMatchObject({ name: "TimeoutError" });
 });
+
+test("a page that says has_more and brings nothing is an error", async () => {
+  const text = JSON.stringify({ data: { items: [], has_more: true, next_cursor: 0 } });
+  const stuck = events({ url: "", token: "", transport: async () => ({ status: 200, text }), patienceMs: 0 });
+  await expect(collect(stuck)).rejects.toMatchObject({ code: "bad_answer" });
+});

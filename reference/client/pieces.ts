@@ -46,9 +46,9 @@ export class Pieces {
     { range = { offset: 0, length: handle.byte_length }, codec = portableCodec }: PiecesOptions = {},
   ) {
     const { offset, length } = range;
-    if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0) || offset > handle.byte_length) {
-      throw new RangeError(`Offset ${offset} with length ${length} is no range of ${handle.byte_length} bytes.`);
-    }
+    if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0))
+      throw new RangeError(`Offset ${offset} with length ${length} is no range.`);
+    if (offset > handle.byte_length) throw new RangeError(`Offset ${offset} is past the end, ${handle.byte_length}.`);
     this.span = { offset, length: Math.min(length, handle.byte_length - offset) };
     this.codec = codec;
   }

@@ -40,6 +40,8 @@ export const ReplayFile = z.object({
   requirement: z.string(),
   seed: z.int(),
   given: z.unknown(),
+  /** An edited case may be one that no generator makes, and would accuse a lawful target. */
+  given_sha256: z.string(),
 });
 export type ReplayFile = z.infer<typeof ReplayFile>;
 

@@ -2,6 +2,7 @@ import { MIB } from "../../fixtures/generators/binary.ts";
 import { at } from "../../fixtures/generators/ranges.ts";
 import type { Tool } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
+import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
@@ -26,7 +27,8 @@ const HARMLESS = {
   "open.reuse": (lease) => lease.with({ ttlSeconds: 100 }).open(),
   "scope.lease": async (lease) => lease.by(await lease.caller.colleague()).close(),
   "access.policy": async ({ caller }) => (await caller.namesake()).changePolicy(),
-  "access.withdrawn": async ({ caller }) => (await caller.namesake()).withdraw(),
+  "access.withdrawn": ({ caller }) =>
+    Promise.all([caller.namesake(), caller.colleague()].map(async (other) => (await other).withdraw())),
 } satisfies Partial<Record<RequirementId, (lease: Lease) => Promise<unknown>>>;
 
 /** A lawful call must not suffer from the calls around it, which servers batch, merge and remember. */
@@ -37,8 +39,9 @@ export const BYSTANDER_CHECKS = [
     ...every({ tool: namesOf(SUCCESS_OF), refusedAt: [0, 1, 2] }),
     async run(world, { tool, refusedAt }) {
       const { owner, artifact } = await world.retained(SMALL);
-      const leases = [0, 1, 2].map(() => owner.lease(artifact));
-      if (tool !== "open_read") await Promise.all(leases.map((lease) => lease.mustOpen()));
+      // These also leave a connection ready for each call, so that the calls arrive together.
+      const opened = await Promise.all(times(3, () => owner.open(artifact)));
+      const leases = tool === "open_read" ? times(3, () => owner.lease(artifact)) : opened;
       const calls = leases.map((lease, index) =>
         lease.call(tool, undefined, { change: index === refusedAt ? wrongPin(lease) : {} }),
       );

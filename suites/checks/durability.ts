@@ -110,7 +110,7 @@ export const DURABILITY_CHECKS = [
   property({
     id: "state-and-events-across-a-restart",
     covers: [...STATE, "durable.events"],
-    alsoTests: ["ledger.life-cycle"],
+    alsoTests: ["ledger.life-cycle", "access.policy"],
     // A target that the harness cannot restart is judged on recreation alone.
     supplementary: true,
     needs: ["much work", "process"],

@@ -13,7 +13,7 @@ import { assume, expectNo, expectThat } from "../world/expect.ts";
 import { midPass } from "../world/mid-pass.ts";
 import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
-import { only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
+import { fixed, only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
 import { ALL_DEEDS, CALL_DEEDS, calls, commit, commitAll, type Deed, deeds } from "./support/traffic.ts";
 
 const LOOKS_BY_WATCHING = 4;
@@ -42,6 +42,20 @@ export const LEDGER_CHECKS = [
       const { owner, lease } = await world.leased({ size });
       if (atOnce) await Promise.all(all.map((deed) => commit(lease, deed)));
       else await commitAll(lease, all);
+      await owner.events();
+    },
+  }),
+
+  property({
+    id: "calls-long-after-the-open",
+    // The recorder holds each duration against its call's, for a server that times a run from something older.
+    covers: ["ledger.metrics"],
+    needs: ["time"],
+    ...fixed,
+    async run(world) {
+      const { owner, lease } = await world.leased(SMALL);
+      await keepBusy(1, upTo(4), () => world.sleep(400).then(() => lease.read()));
+      await lease.close();
       await owner.events();
     },
   }),

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { cursorOf } from "../../spec/judges/history.ts";
+import { Lacking } from "../engine/check.ts";
 import { now } from "../harness/clock.ts";
 import { keepBusy, upTo } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
@@ -53,6 +54,23 @@ export const STREAM_CHECKS = [
         answeredAt + world.patience.liveEventMs - now(),
       );
       await stream.expectExactly(due, "stream.live");
+    },
+  }),
+
+  property({
+    id: "a-stream-across-recreation",
+    covers: ["stream.live"],
+    supplementary: true,
+    needs: ["recreate", "stream"],
+    ...fixed,
+    async run(world) {
+      if (!world.target.driver.recreate)
+        throw new Lacking("a restart would end the stream: add the `recreate` capability");
+      const { owner, lease } = await world.leased(SMALL);
+      const stream = await Stream.ready(owner);
+      await expectAllUpToNow(stream, lease, "stream.live");
+      await world.recreate();
+      await expectAllUpToNow(stream, lease, "stream.live");
     },
   }),
 

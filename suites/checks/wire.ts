@@ -15,9 +15,11 @@ async function provokeAnswers(world: World, { binary, range }: Reading): Promise
   await lease.mustRead(range);
   await lease.read(range);
   await lease.open();
-  await lease.read(range, { length: 0 });
+  // A message may quote the field, and then has more bytes than characters.
+  await lease.read(range, { größe: 1 });
   await lease.read(range, { artifact_sha256: otherHash(artifact.sha256) });
   await lease.by(owner.withForgedToken(undefined, "no token")).read(range);
+  await lease.close();
   await lease.close();
   await lease.read(range);
 }

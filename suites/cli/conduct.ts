@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { readBaseline } from "../../reports/baseline.ts";
 import { clearReports } from "../../reports/clear.ts";
 import { createProgress } from "../../reports/progress.ts";
-import { plain } from "../../reports/text.ts";
+import { oneLine, plain } from "../../reports/text.ts";
 import { conclude } from "../../spec/judges/verdict.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
@@ -28,10 +28,7 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
   const { name, version } = subject.observations().target;
   console.log(
     plain(
-      `rangecheck: ${name} ${version}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`.replaceAll(
-        "\n",
-        " ",
-      ),
+      `rangecheck: ${oneLine(`${name} ${version}`.trim())}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`,
     ),
   );
   const progress = createProgress(process.stdout, qualification.selection.checks.size);
@@ -60,5 +57,7 @@ export async function conduct(engagement: Engagement, options: QualifyOptions): 
       replayCommand(engagement.verb, out, id, [...scales, ...engagement.targetArguments], options.replay),
   }).finally(() => subject.close());
 
+  if (replay && seen.failures.length === 0 && seen.checks.some(({ state }) => state === "verified"))
+    console.log(`The saved case of ${replay.requirement} passes now.`);
   return deliver(out, conclude({ ...seen, ...(await engagement.afterwards?.(out)) }), traces);
 }

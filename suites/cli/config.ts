@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { UsageError } from "../../reports/usage-error.ts";
+import { issuesOf, UsageError } from "../../reports/usage-error.ts";
 import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import { ReadyLine } from "../../spec/schemas/control.ts";
 import type { Driver } from "../harness/driver.ts";
-import { issuesOf, withOrigin } from "../harness/guarded-driver.ts";
+import { withOrigin } from "../harness/guarded-driver.ts";
 
 export const CONFIG_FILES = ["rangecheck.config.ts", "rangecheck.config.mts"] as const;
 

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { quote } from "shell-quote";
-import { messageOf, UsageError } from "../../reports/usage-error.ts";
+import { digestOfCase } from "../../reports/case-digest.ts";
+import { issuesOf, messageOf, UsageError } from "../../reports/usage-error.ts";
 import { ReplayFile, replayFileName } from "../../spec/schemas/evidence.ts";
-import { parseJson } from "../harness/http.ts";
 
 export async function readReplay(path: string, out: string): Promise<ReplayFile> {
   if (resolve(path).startsWith(resolve(out, "replays") + sep)) {
@@ -12,12 +12,19 @@ export async function readReplay(path: string, out: string): Promise<ReplayFile>
   const bytes = await readFile(path).catch((error) => {
     throw new UsageError(`Cannot read the replay file: ${messageOf(error)}`);
   });
-  const { data, error } = ReplayFile.safeParse(parseJson(new TextDecoder().decode(bytes)));
-  if (data) return data;
-  const newer = error.issues.length === 1 && error.issues[0]?.path[0] === "schema_version";
-  throw new UsageError(
-    `${path} ${newer ? "is a replay file of another version of rangecheck" : "is not a replay file"}.`,
-  );
+  try {
+    return parseReplay(new TextDecoder().decode(bytes));
+  } catch (error) {
+    throw new UsageError(`${path} is not a replay file of this rangecheck: ${messageOf(error)}`);
+  }
+}
+
+function parseReplay(text: string): ReplayFile {
+  const { data, error } = ReplayFile.safeParse(JSON.parse(text));
+  if (error) throw new Error(issuesOf(error));
+  if (data.given_sha256 !== digestOfCase(data.given))
+    throw new Error("its case, `given`, was edited after it was saved");
+  return data;
 }
 
 /** How this program was started, in the words that start it again from the same folder. */

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../reports/testing/runs.ts";
@@ -115,19 +115,36 @@ test("Ctrl-C leaves no process and no temporary file", async () => {
 test("the command that a failure prints replays it alone", async () => {
   const cwd = scratch();
   const { code, report, out } = await run(
-    ["--only", "read.any-order", "--bail", "--", ...changed("position-kept-per-lease")],
+    ["--only", "read.any-order", "--bail", "--effort", "0.5", "--", ...changed("position-kept-per-lease")],
     cwd,
   );
   expect(code).toBe(1);
   const [{ replay, requirement }] = report.failures;
+
+  expect(replay).toContain("--effort 0.5");
 
   const again = await execute(["sh", "-c", replay], cwd);
   const replayed = JSON.parse(readFileSync(join(cwd, "reports/replay/report.json"), "utf8"));
   expect([again.code, replayed.cases]).toEqual([1, 1]);
   expect(replayed.failures).toContainEqual(expect.objectContaining({ requirement }));
 
-  const onReference = await run(["--replay", join(out, `replays/${requirement}.json`)]);
+  const file = join(out, `replays/${requirement}.json`);
+  const onReference = await run(["--replay", file]);
   expect(onReference.report.verdict).toBe("accepted");
+  expect(onReference.stdout).toContain(`The saved case of ${requirement} passes now.`);
+
+  const saved = readFileSync(file, "utf8");
+  for (const [edited, cause] of [
+    [saved.replace(/"offset": (\d+)/, '"offset": "$1"'), "was edited"],
+    [saved.replace(/"seed": \d+/, '"seed": null'), "seed: "],
+    [`${saved},`, "JSON"],
+  ]) {
+    writeFileSync(file, edited);
+    expect(await rangecheck(["run", "--replay", file])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(cause),
+    });
+  }
 });
 
 test("what cannot be tested is never a pass", async () => {

@@ -1,3 +1,4 @@
+import type { Progress } from "../../reports/progress.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
 import { isRequirementId, type RequirementId, SPEC_SHA256 } from "../../spec/requirements.ts";
@@ -23,29 +24,24 @@ export interface RunOptions {
   replayCommand(id: RequirementId): string;
 }
 
-export interface Listener {
-  caseDone(): void;
-  checkDone(result: CheckResult, failed: boolean): void;
-}
-
 /** One run of a subject's checks, from their selection to all that the run saw. */
 export class Qualification {
   readonly selection: Selection;
   readonly runner: Runner;
   private readonly results = new Map<Check, CheckResult>();
   private readonly startedAt = new Date();
-  listener?: Listener;
+  listener?: Progress;
 
   constructor(
     private readonly subject: Subject,
     private readonly options: RunOptions,
   ) {
-    const { replay, bail, waivers } = options;
+    const { replay, bail } = options;
     this.selection = replay ? selectReplayed(subject, replay) : select(subject.checks, subject.profiles, options);
     this.runner = new Runner(subject, {
       ...options,
       only: this.selection.only,
-      bailsOn: (id) => bail === true && !waivers.some((waiver) => waiver.id === id),
+      bailsOn: (id) => bail === true && !this.isWaived(id),
       onCase: () => this.listener?.caseDone(),
     });
   }
@@ -54,14 +50,15 @@ export class Qualification {
     const { replay } = this.options;
     const result = await this.runner.run(check, replay && { given: check.stored?.load(replay.given) ?? replay.given });
     this.results.set(check, result);
-    this.listener?.checkDone(result, this.runner.foundFault(check));
+    const broken = this.runner.brokenBy(check);
+    const fault = broken.every((id) => this.isWaived(id)) ? "waived" : "FAIL";
+    this.listener?.checkDone(result, broken.length > 0 ? fault : undefined);
     return result;
   }
 
   async runAll(): Promise<void> {
     await Promise.all([...this.selection.checks].map((check) => this.runCheck(check)));
-    const waived = new Set(this.options.waivers.map(({ id }) => id));
-    const worthShrinking = [...this.runner.failures].filter(([id]) => this.options.shrink && !waived.has(id));
+    const worthShrinking = [...this.runner.failures].filter(([id]) => this.options.shrink && !this.isWaived(id));
     await Promise.all(worthShrinking.map(([, failed]) => this.runner.shrink(failed)));
   }
 
@@ -101,6 +98,10 @@ export class Qualification {
       scenario: await this.runner.scenario?.trace(),
       failures: Object.fromEntries(await Promise.all(failures)),
     };
+  }
+
+  private isWaived(id: RequirementId): boolean {
+    return this.options.waivers.some((waiver) => waiver.id === id);
   }
 
   private notRun(check: Check): CheckResult {

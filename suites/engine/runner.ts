@@ -90,9 +90,9 @@ export class Runner {
     };
   }
 
-  /** Whether a case of this check broke a requirement, one that it covers or not. */
-  foundFault(check: Check): boolean {
-    return this.broken.has(check);
+  /** What the cases of this check broke, whether it covers that or not. */
+  brokenBy(check: Check): RequirementId[] {
+    return [...(this.broken.get(check) ?? [])];
   }
 
   /** Replaces a counterexample by the smallest one that can be found in a bounded time. */

@@ -1,5 +1,6 @@
 import { inspect } from "node:util";
 import { z } from "zod";
+import { issuesOf } from "../../reports/usage-error.ts";
 import { TOOLS } from "../../spec/protocol.ts";
 import { isRequirementId } from "../../spec/requirements.ts";
 import { Description, Granted, Retained } from "../../spec/schemas/control.ts";
@@ -44,9 +45,6 @@ const METHODS: Record<Exclude<keyof Driver, "tools" | "uncredited" | "hold">, [R
   page: ["protocol", Reply],
   stream: ["protocol"],
 };
-
-export const issuesOf = ({ issues }: z.ZodError): string =>
-  issues.map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message)).join("; ");
 
 /** An error with the first lines of its stack that are in the user's own code. */
 export const withOrigin = (error: unknown): string =>

@@ -30,7 +30,7 @@ const revoked = (kind: Revocation): Fact =>
     expectRefusal(await lease.read(), codes, requirement);
     expectRefusal(await lease.open(), codes, requirement);
     if (kind === "withdrawal") return;
-    // A revision that is counted from the start again comes round to that of an old lease.
+    // A revision that is counted from the start again must not bring an old lease back.
     if (kind === "policy change") await owner.changePolicy();
     expectRefusal(await lease.read(), codes, requirement);
     expectSuccess(await (await owner.lease(artifact).mustOpen(requirement)).read(), requirement);
@@ -73,6 +73,10 @@ const STATE_FACTS = {
     expectSlice(await lease.read(), requirement);
     const end = expectSuccess(await lease.open(), requirement).expires_at_epoch;
     expectSame(end, lease.opened?.data.expires_at_epoch, "the lease's end has moved", requirement);
+    if (!world.target.driver.changePolicy) return;
+    // A revision that is counted from the start again comes round to this lease's.
+    await owner.changePolicy();
+    expectRefusal(await lease.read(), "state_mismatch", "access.policy");
   },
   close: revoked("close"),
   withdrawal: revoked("withdrawal"),
