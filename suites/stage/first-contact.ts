@@ -1,7 +1,9 @@
 import fc from "fast-check";
 import { unique } from "../../fixtures/generators/binary.ts";
 import { UsageError } from "../../reports/usage-error.ts";
+import type { Attempt } from "../engine/subject.ts";
 import { within } from "../harness/deadline.ts";
+import { withLog } from "../harness/ready-line.ts";
 import type { Target } from "../harness/target.ts";
 import { hold } from "../world/mid-pass.ts";
 import { property, type ServerCheck } from "./server-check.ts";
@@ -54,3 +56,17 @@ export const firstPage: ServerCheck = property({
     await (await world.member()).events({ ifRefused: "page.shape" });
   },
 });
+
+/** The failure of a first check, which then stands for all others. Trouble with the set-up is a wrong attachment. */
+export function obstacleIn(attempts: Attempt[], { process }: Target): Attempt | undefined {
+  const last = attempts.at(-1);
+  const attempt = attempts.findLast((it) => it.stoppedBy) ?? attempts.findLast((it) => it.tentative && last?.lacking);
+  const stoppedBy = attempt?.stoppedBy ?? attempt?.findings[0];
+  if (attempt && stoppedBy) {
+    const findings = attempt.findings.filter((it) => it === stoppedBy || it.requirement === "target.responsive");
+    return { ...attempt, findings, stoppedBy, inconclusive: undefined, costly: true, firstContact: true };
+  }
+  if (!last?.inconclusive) return undefined;
+  const message = `The target is not attached as spec/target.md says. ${last.inconclusive}`;
+  throw new UsageError(process ? withLog(message, process.log()) : message);
+}

@@ -1,4 +1,3 @@
-import { UsageError } from "../../reports/usage-error.ts";
 import { type Profile, requirement, SERVER_PROFILES } from "../../spec/requirements.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import type { Attempt, Pace, Subject } from "../engine/subject.ts";
@@ -6,12 +5,11 @@ import { now, StallWatch } from "../harness/clock.ts";
 import { within } from "../harness/deadline.ts";
 import type { Driver } from "../harness/driver.ts";
 import { patienceAt } from "../harness/patience.ts";
-import { withLog } from "../harness/ready-line.ts";
 import { type Attachment, Target } from "../harness/target.ts";
 import { unmeasured } from "../world/cost.ts";
 import { LeakFinder } from "../world/leaks.ts";
 import type { Setting } from "../world/world.ts";
-import { type Acquaintance, expectListening, firstCalls, firstPage } from "./first-contact.ts";
+import { type Acquaintance, expectListening, firstCalls, firstPage, obstacleIn } from "./first-contact.ts";
 import { type Lane, Lanes } from "./lanes.ts";
 import { type Performance, perform, type Turn } from "./perform.ts";
 import { RecentIds } from "./recent-ids.ts";
@@ -201,22 +199,9 @@ export class Stage implements Subject<ServerCheck> {
 
   private async makeFirstContact(): Promise<void> {
     const blocks = async (check: ServerCheck, profiles: Profile[]): Promise<boolean> => {
-      const attempts = await this.execute(check, null, new AbortController().signal);
-      const last = attempts.at(-1);
-      const attempt =
-        attempts.findLast((it) => it.stoppedBy) ?? attempts.findLast((it) => it.tentative && last?.lacking);
-      const stoppedBy = attempt?.stoppedBy ?? attempt?.findings[0];
-      if (attempt && stoppedBy) {
-        const findings = attempt.findings.filter((it) => it === stoppedBy || it.requirement === "target.responsive");
-        this.blocked = {
-          profiles,
-          attempt: { ...attempt, findings, stoppedBy, inconclusive: undefined, costly: true, firstContact: true },
-        };
-      } else if (last?.inconclusive) {
-        const message = `The target is not attached as spec/target.md says. ${last.inconclusive}`;
-        throw new UsageError(this.target.process ? withLog(message, this.target.process.log()) : message);
-      }
-      return this.blocked !== undefined;
+      const attempt = obstacleIn(await this.execute(check, null, new AbortController().signal), this.target);
+      this.blocked = attempt && { profiles, attempt };
+      return attempt !== undefined;
     };
     const learn = (acquaintance: Acquaintance): void => {
       this.acquaintance = acquaintance;
