@@ -98,3 +98,10 @@ test("a stream past the size limit is refused, and leaves no file", async () => 
   await expect(server.services.artifacts.retain(workspace, chunks, "text/plain")).rejects.toThrow("at most 1 GiB");
   expect(readdirSync(dirname(path))).toEqual([handle.artifact_id]);
 });
+
+test("uploads leave no descriptor open", async () => {
+  const { server, workspace } = await served();
+  const before = readdirSync("/dev/fd").length;
+  for (let count = 0; count < 20; count++) await server.services.artifacts.retain(workspace, [], "text/plain");
+  expect(readdirSync("/dev/fd").length).toBeLessThan(before + 20);
+});

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { anyReading } from "../../fixtures/generators/ranges.ts";
 import { TOOLS } from "../../spec/protocol.ts";
 import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess, WITHDRAWN } from "../world/expect.ts";
@@ -144,7 +145,8 @@ export const ACCESS_CHECKS = [
   property({
     id: "policy-change-spares-other-workspaces",
     covers: ["access.policy"],
-    ...only(...READINGS),
+    given: anyReading,
+    examples: READINGS,
     async run(world, { binary, range }) {
       const { owner, lease } = await world.leased(binary);
       await (await owner.namesake()).changePolicy();
@@ -155,7 +157,8 @@ export const ACCESS_CHECKS = [
   property({
     id: "colleagues-share-artifacts",
     covers: ["access.shared-artifact"],
-    ...only(...READINGS),
+    given: anyReading,
+    examples: READINGS,
     async run(world, { binary, range }) {
       const { owner, artifact, lease } = await world.leased(binary);
       const theirs = (await owner.colleague()).lease(artifact);

@@ -64,15 +64,16 @@ export const PAGE_CHECKS = [
       const events = await owner.events();
       const cursors = [0, ...events.map(cursorOf)];
       assume(events.length > 0, "the ledger is empty");
-      // From any cursor or gap; then so that one event is left over, none is, and the page is empty.
+      // From any cursor or gap; then so that one event is left over, none is, and the page is empty; then from none.
       const starts = [
         Math.max((cursors[from % cursors.length] ?? 0) + off, 0),
         cursors.at(-limit - 2),
         cursors.at(-limit - 1),
         cursors.at(-1),
+        undefined,
       ];
       for (const after of starts) {
-        const { items } = await expectPage(owner, { after: after ?? 0, limit });
+        const { items } = await expectPage(owner, after === undefined ? { limit } : { after, limit });
         const due = events.filter((event) => cursorOf(event) > (after ?? 0));
         expectNo(judgeSameEvents("page.items", "the page", due.slice(0, Math.max(items.length, 1)), items));
       }
