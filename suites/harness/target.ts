@@ -73,7 +73,7 @@ export class Target {
     if (this.process) {
       const stopped = this.process.stop(how === "crash" ? "SIGKILL" : "SIGTERM", RESTART_GRACE_MS * this.timeScale);
       await Promise.all([stopped, this.closeDriver()]);
-      if (how === "afresh") this.discardState();
+      if (how === "afresh") await this.discardState();
       await this.bringUp();
     } else if (restartCommand && endpoint) {
       await restartByCommand(restartCommand, endpoint, HUNG_MS * this.timeScale);
@@ -85,16 +85,17 @@ export class Target {
   async close(): Promise<void> {
     await this.closeDriver();
     await this.process?.stop("SIGTERM", CLOSE_GRACE_MS * this.timeScale);
-    this.discardState();
+    await this.discardState();
   }
 
   private async closeDriver(): Promise<void> {
     await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch(() => {});
   }
 
-  private discardState(): void {
-    this.ownState?.remove();
+  private async discardState(): Promise<void> {
+    const state = this.ownState;
     this.ownState = undefined;
+    await state?.removeInParallel();
   }
 
   private async bringUp(): Promise<void> {
