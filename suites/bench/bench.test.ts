@@ -1,12 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { temporaryDirectory } from "../harness/cleanup.ts";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { temporaryDirectory, undoAll } from "../harness/cleanup.ts";
 import { percentile } from "../harness/percentile.ts";
 import { standing } from "./goals.ts";
 import { withReference } from "./processes.ts";
 import { survey } from "./survey.ts";
 import { runScript } from "./testing/script.ts";
+
+// vitest kills its workers, which skips the hook that does this on exit.
+afterAll(undoAll);
 
 async function bench(args: string[], ...changes: string[]) {
   const out = temporaryDirectory();
