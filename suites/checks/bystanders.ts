@@ -7,12 +7,8 @@ import { property } from "../stage/server-check.ts";
 import { expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Lease } from "../world/lease.ts";
 import { midPass } from "../world/mid-pass.ts";
-import { every, fixed, namesOf, only, otherHash, SMALL } from "./support/shapes.ts";
+import { every, fixed, namesOf, only, SMALL, wrongPin } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
-
-const wrongPin = ({ artifact }: Lease): { artifact_sha256: string } => ({
-  artifact_sha256: otherHash(artifact.sha256),
-});
 
 const SUCCESS_OF = {
   open_read: "open.result",
@@ -22,7 +18,7 @@ const SUCCESS_OF = {
 
 /** What leaves a lease as it was, by the requirement that says so. */
 const HARMLESS = {
-  "close.refused": (lease) => lease.close(wrongPin(lease)),
+  "close.refused": (lease) => lease.close(wrongPin(lease.artifact)),
   "open.retry": (lease) => lease.open(),
   "open.reuse": (lease) => lease.with({ ttlSeconds: 100 }).open(),
   "scope.lease": async (lease) => lease.by(await lease.caller.colleague()).close(),
@@ -43,7 +39,7 @@ export const BYSTANDER_CHECKS = [
       const opened = await Promise.all(times(3, () => owner.open(artifact)));
       const leases = tool === "open_read" ? times(3, () => owner.lease(artifact)) : opened;
       const calls = leases.map((lease, index) =>
-        lease.call(tool, undefined, { change: index === refusedAt ? wrongPin(lease) : {} }),
+        lease.call(tool, undefined, { change: index === refusedAt ? wrongPin(lease.artifact) : {} }),
       );
       for (const answer of (await Promise.all(calls)).toSpliced(refusedAt, 1)) expectSuccess(answer, SUCCESS_OF[tool]);
     },

@@ -7,7 +7,7 @@ import { property } from "../stage/server-check.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../world/expect.ts";
 import type { Answer } from "../world/recorder.ts";
 import { revoke } from "./support/revocation.ts";
-import { BOTH, every, only, otherHash, READINGS, SMALL, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+import { BOTH, every, only, READINGS, SMALL, WARM_AND_COLD, warmth, wrongPin } from "./support/shapes.ts";
 
 const DAMAGES: Damage[] = [flip(7), { kind: "cut", to: 1 }, { kind: "remove" }];
 
@@ -100,12 +100,11 @@ export const CLOSE_CHECKS = [
     ...only(0, 32, 63),
     async run(world, digit) {
       const { artifact, lease } = await world.leased(SMALL);
-      const wrongPin = { artifact_sha256: otherHash(artifact.sha256, digit) };
-      expectRefusal(await lease.close(wrongPin), "state_mismatch");
+      expectRefusal(await lease.close(wrongPin(artifact, digit)), "state_mismatch");
       expectRefusal(await lease.close({ schema_version: 2 }), "invalid_input", "input.bounds");
       expectSuccess(await lease.read());
       await lease.mustClose();
-      expectRefusal(await lease.close(wrongPin), "state_mismatch");
+      expectRefusal(await lease.close(wrongPin(artifact, digit)), "state_mismatch");
     },
   }),
 ];

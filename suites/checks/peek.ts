@@ -14,7 +14,7 @@ import { newId } from "../world/member.ts";
 import { midPass } from "../world/mid-pass.ts";
 import type { Answer } from "../world/recorder.ts";
 import type { Scene } from "../world/world.ts";
-import { BOTH, every, fixed, namesOf, otherHash, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
+import { BOTH, every, fixed, namesOf, READINGS, SLOW_CASES, SMALL, wrongPin } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
 const SIZE = 20_000;
@@ -28,10 +28,7 @@ const REFUSALS = {
     ({ owner, artifact }) => owner.peek(artifact, undefined, { artifact_id: newId() }),
   ],
   "foreign artifact": [["scope_denied"], async ({ owner, artifact }) => (await owner.namesake()).peek(artifact)],
-  "wrong hash": [
-    ["state_mismatch"],
-    ({ owner, artifact }) => owner.peek(artifact, undefined, { artifact_sha256: otherHash(artifact.sha256) }),
-  ],
+  "wrong hash": [["state_mismatch"], ({ owner, artifact }) => owner.peek(artifact, undefined, wrongPin(artifact))],
   "wrong length": [
     ["state_mismatch"],
     ({ owner, artifact }) => owner.peek(artifact, undefined, { byte_length: SIZE + 1 }),

@@ -5,7 +5,7 @@ import { times } from "../harness/loops.ts";
 import { property } from "../stage/server-check.ts";
 import { assume } from "../world/expect.ts";
 import type { World } from "../world/world.ts";
-import { fixed, only, otherHash, READINGS, SMALL } from "./support/shapes.ts";
+import { fixed, only, READINGS, SMALL, wrongPin } from "./support/shapes.ts";
 import { ALL_DEEDS, commit, commitAll } from "./support/traffic.ts";
 
 // The recorder judges the form of every answer in every check. These make sure that it meets each kind.
@@ -17,7 +17,7 @@ async function provokeAnswers(world: World, { binary, range }: Reading): Promise
   await lease.open();
   // A message may quote the field, and then has more bytes than characters.
   await lease.read(range, { größe: 1 });
-  await lease.read(range, { artifact_sha256: otherHash(artifact.sha256) });
+  await lease.read(range, wrongPin(artifact));
   await lease.by(owner.withForgedToken(undefined, "no token")).read(range);
   await lease.close();
   await lease.close();
@@ -87,7 +87,7 @@ export const WIRE_CHECKS = [
     })),
     async run(world, { binary, range, damage }) {
       const { artifact, lease } = await world.leased(binary);
-      await lease.read(range, { artifact_sha256: otherHash(artifact.sha256) });
+      await lease.read(range, wrongPin(artifact));
       await artifact.damage(damage);
       const refusals = [await lease.read(range), await lease.call(world.offered("peek"), range)];
       await lease.close();

@@ -62,3 +62,8 @@ export function sweeps<On, Item>(
 export function otherHash(hash: string, digit = 63): string {
   return hash.slice(0, digit) + (hash[digit] === "a" ? "b" : "a") + hash.slice(digit + 1);
 }
+
+/** The change that makes a call pin another hash than the artifact's. */
+export const wrongPin = ({ sha256 }: { sha256: string }, digit?: number): { artifact_sha256: string } => ({
+  artifact_sha256: otherHash(sha256, digit),
+});

@@ -4,7 +4,7 @@ import { flip } from "../../../fixtures/generators/damage.ts";
 import { at } from "../../../fixtures/generators/ranges.ts";
 import type { Lease } from "../../world/lease.ts";
 import type { Answer } from "../../world/recorder.ts";
-import { namesOf, otherHash } from "./shapes.ts";
+import { namesOf, wrongPin } from "./shapes.ts";
 
 /** Calls that leave the lease usable. Checks of the ledger make them to have events, whatever the answers are. */
 const CALLS = {
@@ -12,7 +12,7 @@ const CALLS = {
   "read at the end": (lease) => lease.read(at(lease.artifact.size, 1)),
   "read past the end": (lease) => lease.read(at(lease.artifact.size + 1, 1)),
   "read of an unknown lease": (lease) => lease.caller.lease(lease.artifact).read(),
-  "read with a wrong hash": (lease) => lease.read(undefined, { artifact_sha256: otherHash(lease.artifact.sha256) }),
+  "read with a wrong hash": (lease) => lease.read(undefined, wrongPin(lease.artifact)),
   "malformed read": (lease) => lease.read(undefined, { length: 0 }),
   open: (lease) => lease.caller.lease(lease.artifact).open(),
   "retried open": (lease) => lease.open(),
