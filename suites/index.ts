@@ -4,10 +4,10 @@ export type { Reply } from "../spec/judges/history.ts";
 export type { ErrorCode, Tool } from "../spec/protocol.ts";
 export type { RequirementId } from "../spec/requirements.ts";
 export type { ReadyLine as Endpoint, Retained } from "../spec/schemas/control.ts";
-export { type ControlApi, controlApi } from "./harness/control-api.ts";
-export type { Call, Driver, RawBody, StreamListener, StreamSocket } from "./harness/driver.ts";
-export { httpDriver } from "./harness/http-driver.ts";
-export { mcpReply } from "./harness/mcp-reply.ts";
+export { type ControlApi, controlApi } from "./targets/control-api.ts";
+export type { Call, Driver, RawBody, StreamListener, StreamSocket } from "./targets/driver.ts";
+export { httpDriver } from "./targets/http-driver.ts";
+export { mcpReply } from "./targets/mcp-reply.ts";
 export type { Config };
 
 /** Gives the default export of rangecheck.config.ts its type. */

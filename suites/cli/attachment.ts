@@ -1,10 +1,10 @@
 import { UsageError } from "../../reports/usage-error.ts";
 import type { ReadyLine } from "../../spec/schemas/control.ts";
-import { DriverFault } from "../harness/driver.ts";
-import { guardedDriver } from "../harness/guarded-driver.ts";
-import { httpDriver } from "../harness/http-driver.ts";
-import { referenceCommand } from "../harness/reference-command.ts";
-import type { Attachment } from "../harness/target.ts";
+import { DriverFault } from "../targets/driver.ts";
+import { guardedDriver } from "../targets/guarded-driver.ts";
+import { httpDriver } from "../targets/http-driver.ts";
+import { referenceCommand } from "../targets/reference-command.ts";
+import type { Attachment } from "../targets/target.ts";
 import { type Config, loadConfig } from "./config.ts";
 import type { TargetOptions } from "./options.ts";
 
@@ -40,7 +40,7 @@ function wayIn({ driver, transport = "http" }: Config): Pick<Attachment, "transp
     async connect(endpoint = NO_ENDPOINT) {
       if (driver) return guardedDriver(await driver(endpoint));
       return transport === "mcp"
-        ? (await import("../harness/mcp-driver.ts")).mcpDriver(endpoint)
+        ? (await import("../targets/mcp-driver.ts")).mcpDriver(endpoint)
         : httpDriver(endpoint);
     },
   };

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { number, oneLine, plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
-import { answerTo, TargetFault } from "../bench/sample.ts";
-import { type Figure, survey } from "../bench/survey.ts";
-import { machine, rounded, row } from "../bench/table.ts";
-import { Target } from "../harness/target.ts";
+import { answerTo, TargetFault } from "../measure/bench/sample.ts";
+import { type Figure, survey } from "../measure/bench/survey.ts";
+import { machine, rounded, row } from "../measure/bench/table.ts";
+import { Target } from "../targets/target.ts";
 import { attachmentOf, configOf } from "./attachment.ts";
 import type { BenchOptions } from "./bench-options.ts";
 

@@ -3,8 +3,8 @@ import { Command, CommanderError } from "commander";
 import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
-import { exitOnSignals } from "../harness/cleanup.ts";
-import { DriverFault } from "../harness/driver.ts";
+import { exitOnSignals } from "../targets/cleanup.ts";
+import { DriverFault } from "../targets/driver.ts";
 import { withBenchOptions } from "./bench-options.ts";
 import { DEFAULT_OUT, withQualifyOptions, withServerOptions, withTargetOptions } from "./options.ts";
 

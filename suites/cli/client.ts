@@ -1,9 +1,9 @@
 import { VERSION } from "../../spec/installation.ts";
 import { CLIENT_CHECKS } from "../client/checks/index.ts";
 import { ClientSubject } from "../client/subject.ts";
-import { referenceCommand } from "../harness/reference-command.ts";
-import { conduct } from "./conduct.ts";
+import { referenceCommand } from "../targets/reference-command.ts";
 import type { QualifyOptions } from "./options.ts";
+import { runAndReport } from "./run-and-report.ts";
 
 const REFERENCE = { name: "rangecheck-ref fetch", version: VERSION };
 
@@ -14,5 +14,5 @@ export function client(command: string[], options: QualifyOptions): Promise<numb
     given
       ? ClientSubject.open(CLIENT_CHECKS, command, options)
       : ClientSubject.open(CLIENT_CHECKS, referenceCommand("fetch"), { ...options, described: REFERENCE });
-  return conduct({ verb: "client", targetArguments: given ? ["--", ...command] : [], open }, options);
+  return runAndReport({ verb: "client", targetArguments: given ? ["--", ...command] : [], open }, options);
 }

@@ -5,8 +5,8 @@ import { z } from "zod";
 import { issuesOf, UsageError } from "../../reports/usage-error.ts";
 import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import { ReadyLine } from "../../spec/schemas/control.ts";
-import type { Driver } from "../harness/driver.ts";
-import { withOrigin } from "../harness/guarded-driver.ts";
+import type { Driver } from "../targets/driver.ts";
+import { withOrigin } from "../targets/guarded-driver.ts";
 
 export const CONFIG_FILES = ["rangecheck.config.ts", "rangecheck.config.mts"] as const;
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { relative } from "node:path";
 import { messageOf, UsageError } from "../../reports/usage-error.ts";
-import { referenceCommand } from "../harness/reference-command.ts";
+import { referenceCommand } from "../targets/reference-command.ts";
 import { attachmentOf } from "./attachment.ts";
 import { CONFIG_FILES, type Config } from "./config.ts";
 import type { TargetOptions } from "./options.ts";

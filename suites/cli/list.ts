@@ -1,7 +1,7 @@
 import { REQUIREMENTS, type RequirementId } from "../../spec/requirements.ts";
-import { SERVER_CHECKS } from "../checks/index.ts";
 import { CLIENT_CHECKS } from "../client/checks/index.ts";
 import type { Check } from "../engine/check.ts";
+import { SERVER_CHECKS } from "../server/checks/index.ts";
 
 export const ALL_CHECKS: Check[] = [...SERVER_CHECKS, ...CLIENT_CHECKS];
 

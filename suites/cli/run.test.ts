@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { scratch } from "../../reports/testing/runs.ts";
 import { packageFile } from "../../spec/installation.ts";
-import { ProcessTree } from "../harness/process-tree.ts";
+import { ProcessTree } from "../targets/process-tree.ts";
 import { BIN, changed, execute, rangecheck, run } from "../testing/command.ts";
 
 const unruly = (...args: string[]) => [process.execPath, packageFile("suites/testing/unruly-target.mjs"), ...args];

@@ -2,12 +2,12 @@ import { collectCodeCoverage, coverageEnvironment } from "../../reports/code-cov
 import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
-import { SERVER_CHECKS } from "../checks/index.ts";
-import { temporaryDirectory } from "../harness/cleanup.ts";
-import { Stage } from "../stage/stage.ts";
+import { SERVER_CHECKS } from "../server/checks/index.ts";
+import { ServerSubject } from "../server/subject.ts";
+import { temporaryDirectory } from "../targets/cleanup.ts";
 import { attachmentOf, configOf, targetArguments } from "./attachment.ts";
-import { conduct } from "./conduct.ts";
 import type { ServerOptions } from "./options.ts";
+import { runAndReport } from "./run-and-report.ts";
 
 async function measureCoverage(
   v8Directory: string,
@@ -34,11 +34,11 @@ export async function run(command: string[], options: ServerOptions): Promise<nu
     throw new UsageError("--coverage needs a Node target that rangecheck launches itself.");
   const environment = { ...attachment.environment, ...(v8Directory && coverageEnvironment(v8Directory)) };
   const { profile: profiles } = config;
-  return conduct(
+  return runAndReport(
     {
       verb: "run",
       targetArguments: targetArguments(command, options),
-      open: () => Stage.open(SERVER_CHECKS, { ...attachment, environment }, { ...options, profiles }),
+      open: () => ServerSubject.open(SERVER_CHECKS, { ...attachment, environment }, { ...options, profiles }),
       afterwards: async (out) => (v8Directory ? measureCoverage(v8Directory, out, options) : {}),
     },
     options,

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { findProgram } from "../../fixtures/testing/programs.ts";
 import { packageFile } from "../../spec/installation.ts";
-import { temporaryDirectory } from "../harness/cleanup.ts";
-import { Launched } from "../harness/launch.ts";
+import { temporaryDirectory } from "../targets/cleanup.ts";
+import { Launched } from "../targets/launch.ts";
 
 const python = findProgram("python3");
 

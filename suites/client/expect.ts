@@ -1,9 +1,9 @@
 import type { RequirementId } from "../../spec/requirements.ts";
 import { type Breach, Inconclusive, Late, Violation } from "../engine/check.ts";
+import type { ClientContext } from "./context.ts";
 import { needlessRead, owedPieces } from "./repeats.ts";
 import { firstFault, isExact, type Run, showEnd } from "./run.ts";
 import { showCall } from "./steps.ts";
-import type { ClientWorld } from "./world.ts";
 
 /** A client that gives up later than this may have run into a time limit of its own, on a busy machine. */
 const AT_ONCE_MS = 1_000;
@@ -21,15 +21,20 @@ export function expectNoWrongOutput(run: Run, message: string): void {
 }
 
 /** The run, and if it did not finish, one more against a lawful server, which must. */
-export async function withRerun(world: ClientWorld, run: Run, message: string, blame?: RequirementId): Promise<Run[]> {
+export async function withRerun(
+  context: ClientContext,
+  run: Run,
+  message: string,
+  blame?: RequirementId,
+): Promise<Run[]> {
   if (run.code === 0) return [run];
-  const rerun = await world.run();
+  const rerun = await context.run();
   expectFinished(rerun, message, blame);
   return [run, rerun];
 }
 
-export function repeatIn(world: ClientWorld, runs: Run[]): Breach | undefined {
-  const call = needlessRead(runs, world.graceMs);
+export function repeatIn(context: ClientContext, runs: Run[]): Breach | undefined {
+  const call = needlessRead(runs, context.graceMs);
   return (
     call && {
       requirement: "client.keeps-pieces",
@@ -40,8 +45,8 @@ export function repeatIn(world: ClientWorld, runs: Run[]): Breach | undefined {
   );
 }
 
-export function expectNoRepeat(world: ClientWorld, runs: Run[]): void {
-  const breach = repeatIn(world, runs);
+export function expectNoRepeat(context: ClientContext, runs: Run[]): void {
+  const breach = repeatIn(context, runs);
   if (breach) throw new Late(breach);
 }
 
@@ -49,7 +54,7 @@ export function requireFault(run: Run): void {
   if (!firstFault(run.calls)) throw new Inconclusive(`the client never met the scripted fault: ${showEnd(run)}`);
 }
 
-export function requireKeptPieces(world: ClientWorld, run: Run): void {
-  if (owedPieces(run, world.graceMs, true).length > 0 && (run.killed || firstFault(run.calls))) return;
+export function requireKeptPieces(context: ClientContext, run: Run): void {
+  if (owedPieces(run, context.graceMs, true).length > 0 && (run.killed || firstFault(run.calls))) return;
   throw new Inconclusive(`the client could not be stopped with some pieces in hand: ${showEnd(run)}`);
 }

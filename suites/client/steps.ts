@@ -1,6 +1,6 @@
 import type { Call } from "../../fixtures/msw/index.ts";
 import { cut, fieldsOf, show } from "../../spec/judges/finding.ts";
-import type { Step } from "../engine/story.ts";
+import type { Step } from "../engine/step-log.ts";
 import { isFaulty } from "./run.ts";
 
 function outcomeOf(call: Call): string {

@@ -7,10 +7,10 @@ import type { Observations } from "../../spec/schemas/report.ts";
 import { Inconclusive, Late, Violation } from "../engine/check.ts";
 import { Gate } from "../engine/gate.ts";
 import type { Attempt, Pace, Subject } from "../engine/subject.ts";
-import { now, StallWatch } from "../harness/clock.ts";
+import { now, StallWatch } from "../targets/clock.ts";
+import type { ClientCheck } from "./check.ts";
 import { FIRST_DOWNLOAD } from "./checks/finishes.ts";
-import type { ClientCheck } from "./client-check.ts";
-import { ClientWorld, Overdue, type Setting } from "./world.ts";
+import { ClientContext, Overdue, type RunSettings } from "./context.ts";
 
 /** Most cases mostly wait. */
 const CASES_FOR_EACH_JOB = 14;
@@ -23,7 +23,7 @@ export interface ClientOptions {
   described?: { name: string; version: string };
 }
 
-interface Performance extends Attempt {
+interface AttemptResult extends Attempt {
   late: boolean;
   stalled: boolean;
 }
@@ -31,7 +31,7 @@ interface Performance extends Attempt {
 /** A client's command, as the engine's subject. */
 export class ClientSubject implements Subject<ClientCheck> {
   readonly profiles: Profile[] = ["client"];
-  private readonly setting: Setting;
+  private readonly settings: RunSettings;
   private readonly gate = new Gate();
   private readonly room: LimitFunction;
   private readonly stalls = new StallWatch();
@@ -46,7 +46,7 @@ export class ClientSubject implements Subject<ClientCheck> {
     private readonly options: ClientOptions,
   ) {
     const { jobs = availableParallelism(), timeScale } = options;
-    this.setting = { command, timeScale, starting: pLimit(jobs) };
+    this.settings = { command, timeScale, starting: pLimit(jobs) };
     this.room = pLimit(options.jobs === 1 ? 1 : Math.min(jobs, 4) * CASES_FOR_EACH_JOB);
   }
 
@@ -73,8 +73,8 @@ export class ClientSubject implements Subject<ClientCheck> {
     let suspected: Finding | undefined;
     for (let round = 1; round <= MOST_ROUNDS; round++) {
       const result = await (round === 1
-        ? this.gate.shared(() => this.room(() => this.perform(check, given, false, signal)))
-        : this.gate.alone(() => this.performAlone(check, given, signal, suspected)));
+        ? this.gate.shared(() => this.room(() => this.attemptCase(check, given, false, signal)))
+        : this.gate.alone(() => this.attemptAlone(check, given, signal, suspected)));
       if (!result) break;
       if (result.late && (!suspected || result.stalled)) {
         suspected = result.stoppedBy;
@@ -90,7 +90,7 @@ export class ClientSubject implements Subject<ClientCheck> {
   }
 
   observations(): Pick<Observations, "target" | "uncredited" | "resources"> {
-    const name = cut(this.setting.command.map((word) => basename(word)).join(" "), 80);
+    const name = cut(this.settings.command.map((word) => basename(word)).join(" "), 80);
     const target = { name, version: "", ...this.options.described, transport: "http", capabilities: [] };
     return { target, uncredited: {}, resources: {} };
   }
@@ -99,52 +99,52 @@ export class ClientSubject implements Subject<ClientCheck> {
     this.stalls.stop();
   }
 
-  private async performAlone(
+  private async attemptAlone(
     check: ClientCheck,
     given: unknown,
     signal: AbortSignal,
     suspected?: Finding,
-  ): Promise<Performance | undefined> {
+  ): Promise<AttemptResult | undefined> {
     const known = suspected && this.confirmed.get(suspected.requirement);
     if (known) return { ...known, findings: [], late: false, stalled: false };
-    const result = await this.perform(check, given, true, signal);
+    const result = await this.attemptCase(check, given, true, signal);
     if (suspected && result?.costly && !result.stalled) this.confirmed.set(result.stoppedBy?.requirement, result);
     return result;
   }
 
-  private async perform(
+  private async attemptCase(
     check: ClientCheck,
     given: unknown,
     alone: boolean,
     signal: AbortSignal,
-  ): Promise<Performance | undefined> {
+  ): Promise<AttemptResult | undefined> {
     if (signal.aborted) return undefined;
     const startedAt = now();
-    const world = new ClientWorld(this.setting, alone, signal);
+    const context = new ClientContext(this.settings, alone, signal);
     let stop: Violation | Inconclusive | undefined;
     try {
-      await check.run(world, given);
+      await check.run(context, given);
     } catch (error) {
       if (signal.aborted) return undefined;
       if (!(error instanceof Violation || error instanceof Inconclusive)) throw error;
       stop = error;
     } finally {
-      world.close();
+      context.close();
     }
 
-    const { story, log } = world;
+    const { steps, log } = context;
     const breach = stop instanceof Violation ? stop.breach : undefined;
     const stoppedBy = breach && { ...breach, requirement: breach.requirement ?? check.covers[0] };
-    if (stoppedBy) story.report([stoppedBy]);
+    if (stoppedBy) steps.report([stoppedBy]);
     return {
-      findings: story.findings.map((it) => (it.requirement === stoppedBy?.requirement ? stoppedBy : it)),
+      findings: steps.findings.map((it) => (it.requirement === stoppedBy?.requirement ? stoppedBy : it)),
       stoppedBy,
       inconclusive: stop instanceof Inconclusive ? stop.message : undefined,
       late: stop instanceof Late,
       costly: stop instanceof Overdue,
       stalled: this.stalls.stalledSince(startedAt),
-      reached: story.reached,
-      explain: (found) => ({ ...story.explain(found), log: log || undefined }),
+      reached: steps.reached,
+      explain: (found) => ({ ...steps.explain(found), log: log || undefined }),
       trace: async () => ({ deliveries: [], ledgers: [] }),
     };
   }

@@ -2,7 +2,7 @@ import type { Arbitrary } from "fast-check";
 import type { RequirementId } from "../../spec/requirements.ts";
 
 /** A property of an implementation. It is a plain value, which the command and the vitest binding both run. */
-export interface Check<World = never, Given = unknown> {
+export interface Check<Context = never, Given = unknown> {
   id: string;
   /** The requirements that it tests. A violation that names none is one of the first. */
   covers: [RequirementId, ...RequirementId[]];
@@ -17,7 +17,7 @@ export interface Check<World = never, Given = unknown> {
   cases?: number;
   /** To and from a replay file, for a `given` that is not plain JSON. */
   stored?: { save(given: Given): unknown; load(saved: unknown): Given };
-  run(world: World, given: Given): Promise<void>;
+  run(context: Context, given: Given): Promise<void>;
 }
 
 export interface Breach {

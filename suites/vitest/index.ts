@@ -9,12 +9,12 @@ import { writeReports } from "../../reports/write.ts";
 import { conclude } from "../../spec/judges/verdict.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import type { Report } from "../../spec/schemas/report.ts";
-import { SERVER_CHECKS } from "../checks/index.ts";
 import { attachmentOf } from "../cli/attachment.ts";
 import { type Config, checkedConfig } from "../cli/config.ts";
 import { Qualification } from "../engine/qualify.ts";
-import { undoAll } from "../harness/cleanup.ts";
-import { Stage } from "../stage/stage.ts";
+import { SERVER_CHECKS } from "../server/checks/index.ts";
+import { ServerSubject } from "../server/subject.ts";
+import { undoAll } from "../targets/cleanup.ts";
 import { type Outcome, outcomeOfCheck, outcomeOfRun } from "./outcome.ts";
 
 const VERDICT = "the verdict";
@@ -54,7 +54,7 @@ async function qualify(config: Config, options: TestOptions, { suite, file }: Ru
   const waivers = baseline === undefined ? [] : await readBaseline(baseline);
   if (out) await clearReports(out);
 
-  const stage = await Stage.open(SERVER_CHECKS, attachmentOf(config), {
+  const subject = await ServerSubject.open(SERVER_CHECKS, attachmentOf(config), {
     profiles: config.profile,
     jobs,
     effort,
@@ -65,7 +65,7 @@ async function qualify(config: Config, options: TestOptions, { suite, file }: Ru
       const check = qualification.runner.failures.get(id)?.check.id;
       return `RANGECHECK_SEED=${seed} ${quote(["npx", "vitest", "run", relative(".", file.filepath), "-t", ` ${check}$`])}`;
     };
-    const qualification = new Qualification(stage, {
+    const qualification = new Qualification(subject, {
       seed,
       effort,
       timeScale,
@@ -82,7 +82,7 @@ async function qualify(config: Config, options: TestOptions, { suite, file }: Ru
     if (out) await writeReports(out, report, await qualification.traces());
     return report;
   } finally {
-    await stage.close();
+    await subject.close();
   }
 }
 

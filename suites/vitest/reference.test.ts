@@ -1,4 +1,4 @@
-import { referenceCommand } from "../harness/reference-command.ts";
+import { referenceCommand } from "../targets/reference-command.ts";
 import { testServer } from "./index.ts";
 
 testServer({ command: referenceCommand("target") });

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { DAMAGES } from "../damage.ts";
 import { expectFinished, expectNoWrongOutput, requireKeptPieces } from "../expect.ts";
 import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
@@ -15,11 +15,11 @@ export const BLEND_CHECKS = [
       { size: SIZE, nextSize: 5_000, at: MIDWAY },
     ],
     cases: 1,
-    async run(world, { size, nextSize, at }) {
-      world.offer({ size, seed: 1 });
-      requireKeptPieces(world, await world.interrupt({ at, lasting: true }));
-      world.offer({ size: nextSize, seed: 2 });
-      expectFinished(await world.run(), "pieces of other content spoiled a download from a lawful server");
+    async run(context, { size, nextSize, at }) {
+      context.offer({ size, seed: 1 });
+      requireKeptPieces(context, await context.interrupt({ at, lasting: true }));
+      context.offer({ size: nextSize, seed: 2 });
+      expectFinished(await context.run(), "pieces of other content spoiled a download from a lawful server");
     },
   }),
 
@@ -29,11 +29,11 @@ export const BLEND_CHECKS = [
     given: fc.record({ size: anySize, at: anyMidway, kind: fc.constantFrom(...DAMAGES), byte: fc.nat(SIZE) }),
     examples: DAMAGES.map((kind) => ({ size: SIZE, at: MIDWAY, kind, byte: 100 })),
     cases: 1,
-    async run(world, { size, at, kind, byte }) {
-      world.offer({ size });
-      requireKeptPieces(world, await world.interrupt({ at, lasting: true }));
-      const hit = world.damage(kind, byte);
-      const rerun = await world.run();
+    async run(context, { size, at, kind, byte }) {
+      context.offer({ size });
+      requireKeptPieces(context, await context.interrupt({ at, lasting: true }));
+      const hit = context.damage(kind, byte);
+      const rerun = await context.run();
       expectNoWrongOutput(rerun, "it mixed in what was damaged since it was kept");
       if (hit === "pieces") expectFinished(rerun, "a damaged kept piece spoiled a download from a lawful server");
     },

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { type Binary, MIB, sizeFrom } from "../../../fixtures/generators/binary.ts";
 import { type Dialect, type Fault, lawfulScript, type Script } from "../../../fixtures/msw/index.ts";
 import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { expectFinished } from "../expect.ts";
 import { binaryWith, SIZE } from "./shapes.ts";
 
@@ -22,9 +22,9 @@ export const FIRST_DOWNLOAD = property({
   id: "first-download",
   covers: ["client.finishes"],
   given: fc.constant(null),
-  async run(world) {
-    world.offer({ size: 100 });
-    expectFinished(await world.run(), UNFINISHED);
+  async run(context) {
+    context.offer({ size: 100 });
+    expectFinished(await context.run(), UNFINISHED);
   },
 });
 
@@ -45,9 +45,9 @@ export const FINISH_CHECKS = [
       lawful({ size: SIZE, texture: "every byte value" }, "plain", LAST_FIRST),
     ],
     cases: 3,
-    async run(world, { binary, script }) {
-      world.offer(binary);
-      expectFinished(await world.run(script), UNFINISHED);
+    async run(context, { binary, script }) {
+      context.offer(binary);
+      expectFinished(await context.run(script), UNFINISHED);
     },
   }),
 
@@ -56,10 +56,10 @@ export const FINISH_CHECKS = [
     covers: ["client.finishes"],
     given: sizeFrom(0),
     cases: 1,
-    async run(world, size) {
-      world.offer({ size });
-      expectFinished(await world.run(), UNFINISHED);
-      expectFinished(await world.run(), "it did not fetch the artifact a second time, after its output was removed");
+    async run(context, size) {
+      context.offer({ size });
+      expectFinished(await context.run(), UNFINISHED);
+      expectFinished(await context.run(), "it did not fetch the artifact a second time, after its output was removed");
     },
   }),
 ];

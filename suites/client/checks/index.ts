@@ -1,4 +1,4 @@
-import type { ClientCheck } from "../client-check.ts";
+import type { ClientCheck } from "../check.ts";
 import { BLEND_CHECKS } from "./blend.ts";
 import { FINISH_CHECKS } from "./finishes.ts";
 import { KEEPING_CHECKS } from "./keeping.ts";

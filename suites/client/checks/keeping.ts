@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { type Fault, SETBACKS } from "../../../fixtures/msw/index.ts";
 import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { expectFinished, expectNoRepeat, requireKeptPieces, withRerun } from "../expect.ts";
 import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -20,16 +20,16 @@ export const KEEPING_CHECKS = [
       { size: 10 * SIZE, at: { after: 9 * SIZE }, lasting: true, kills: 1 },
     ],
     cases: 1,
-    async run(world, { size, at, lasting, kills }) {
-      world.offer({ size });
-      const first = await world.interrupt({ at, lasting });
-      requireKeptPieces(world, first);
+    async run(context, { size, at, lasting, kills }) {
+      context.offer({ size });
+      const first = await context.interrupt({ at, lasting });
+      requireKeptPieces(context, first);
       const runs = [first];
-      if (kills > 1) runs.push(await world.interrupt({ at: { after: 1 }, lasting }));
+      if (kills > 1) runs.push(await context.interrupt({ at: { after: 1 }, lasting }));
       const last = runs.pop() ?? first;
-      runs.push(...(await withRerun(world, last, NO_RESUMPTION, "client.finishes")));
+      runs.push(...(await withRerun(context, last, NO_RESUMPTION, "client.finishes")));
       expectFinished(runs.at(-1) ?? last, NO_RESUMPTION, "client.finishes");
-      expectNoRepeat(world, runs);
+      expectNoRepeat(context, runs);
     },
   }),
 
@@ -55,11 +55,11 @@ export const KEEPING_CHECKS = [
       ] satisfies Fault[][]
     ).map((faults) => ({ size: SIZE, faults })),
     cases: 1,
-    async run(world, { size, faults }) {
-      world.offer({ size });
-      const run = await world.run({ faults: faults.map((fault) => world.afterLull(fault)) });
-      requireKeptPieces(world, run);
-      expectNoRepeat(world, await withRerun(world, run, NO_RESUMPTION, "client.finishes"));
+    async run(context, { size, faults }) {
+      context.offer({ size });
+      const run = await context.run({ faults: faults.map((fault) => context.afterLull(fault)) });
+      requireKeptPieces(context, run);
+      expectNoRepeat(context, await withRerun(context, run, NO_RESUMPTION, "client.finishes"));
     },
   }),
 ];

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { sizeFrom } from "../../../fixtures/generators/binary.ts";
 import { type Fault, SETBACKS } from "../../../fixtures/msw/index.ts";
 import { Violation } from "../../engine/check.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { expectFinished, requireFault } from "../expect.ts";
 import { anyByte, anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -15,12 +15,12 @@ export const MANNER_CHECKS = [
     covers: ["client.reopens"],
     given: anyMidway,
     cases: 1,
-    async run(world, at) {
-      world.offer({ size: SIZE });
-      const run = await world.run({ faults: [{ kind: "expiry", at, delayMs: EXPIRED_MS }] });
+    async run(context, at) {
+      context.offer({ size: SIZE });
+      const run = await context.run({ faults: [{ kind: "expiry", at, delayMs: EXPIRED_MS }] });
       requireFault(run);
       // A client that only peeks has no lease of its own.
-      if (world.server.lawful.leases.size > 0) expectFinished(run, "it did not go on under a new lease");
+      if (context.server.lawful.leases.size > 0) expectFinished(run, "it did not go on under a new lease");
     },
   }),
 
@@ -33,9 +33,9 @@ export const MANNER_CHECKS = [
     }),
     examples: [...SETBACKS.map((kind) => ({ kind, at: MIDWAY })), { kind: "dropped connection", at: "open" }],
     cases: 1,
-    async run(world, fault) {
-      world.offer({ size: SIZE });
-      const run = await world.run({ faults: [fault] });
+    async run(context, fault) {
+      context.offer({ size: SIZE });
+      const run = await context.run({ faults: [fault] });
       requireFault(run);
       expectFinished(run, `it did not get over one setback (${fault.kind})`);
     },
@@ -46,10 +46,10 @@ export const MANNER_CHECKS = [
     covers: ["client.closes"],
     given: sizeFrom(1),
     cases: 1,
-    async run(world, size) {
-      world.offer({ size });
-      expectFinished(await world.run(), "it did not finish against a lawful server", "client.finishes");
-      const leases = [...world.server.lawful.leases.values()];
+    async run(context, size) {
+      context.offer({ size });
+      expectFinished(await context.run(), "it did not finish against a lawful server", "client.finishes");
+      const leases = [...context.server.lawful.leases.values()];
       const open = leases.filter(({ state, endsAt }) => state === "open" && endsAt > Date.now()).length;
       if (open > 0) throw new Violation({ message: "it left a lease open", expected: "none", actual: `${open} open` });
     },

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { MIB } from "../../../fixtures/generators/binary.ts";
 import { type Fault, faultyScript } from "../../../fixtures/msw/index.ts";
 import { Inconclusive } from "../../engine/check.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { expectFinished } from "../expect.ts";
 import { anySize, binaryWith, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -19,7 +19,7 @@ const ODD_FAULTS: Fault[] = [
   { kind: "forged byte", at: MIDWAY },
 ];
 
-// The world holds every run to these requirements. The checks only bring the situations about.
+// The context holds every run to these requirements. The checks only bring the situations about.
 export const OUTPUT_CHECKS = [
   property({
     id: "any-faults",
@@ -27,9 +27,9 @@ export const OUTPUT_CHECKS = [
     given: binaryWith(faultyScript),
     examples: ODD_FAULTS.map((fault) => ({ binary: { size: SIZE }, script: { faults: [fault] } })),
     cases: 4,
-    async run(world, { binary, script }) {
-      world.offer(binary);
-      await world.run(script);
+    async run(context, { binary, script }) {
+      context.offer(binary);
+      await context.run(script);
     },
   }),
 
@@ -39,9 +39,9 @@ export const OUTPUT_CHECKS = [
     given: fc.nat(SIZE - 1),
     examples: [SIZE - 1],
     cases: 1,
-    async run(world, byte) {
-      world.offer({ size: SIZE });
-      const run = await world.interrupt({ at: { byte } });
+    async run(context, byte) {
+      context.offer({ size: SIZE });
+      const run = await context.interrupt({ at: { byte } });
       if (!run.calls.some(({ fault }) => fault)) throw new Inconclusive(`the client never asked for byte ${byte}`);
     },
   }),
@@ -51,15 +51,15 @@ export const OUTPUT_CHECKS = [
     covers: ["client.no-partial-file"],
     given: anySize,
     cases: 1,
-    async run(world, firstSize) {
+    async run(context, firstSize) {
       for (const size of [firstSize, ...SIZES_TO_CATCH_A_WRITE]) {
-        world.offer({ size });
-        const run = await world.run();
+        context.offer({ size });
+        const run = await context.run();
         expectFinished(run, "it did not finish against a lawful server", "client.finishes");
         // A change in place may be only one of the file's mode, so it takes the sight of a partial file to accuse.
-        if (!run.changedInPlace || world.story.findings.length > 0) return;
-        if (!world.alone) throw new Inconclusive("it takes a quiet machine to watch the output being written");
-        world.forget();
+        if (!run.changedInPlace || context.steps.findings.length > 0) return;
+        if (!context.alone) throw new Inconclusive("it takes a quiet machine to watch the output being written");
+        context.forget();
       }
     },
   }),

@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { BAD_PIECES, type Fault, NON_ANSWERS } from "../../../fixtures/msw/index.ts";
 import { Late, Violation } from "../../engine/check.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
+import type { ClientContext } from "../context.ts";
 import { expectNoRepeat, expectNoWrongOutput, repeatIn, requireFault, withRerun } from "../expect.ts";
 import { coverage } from "../repeats.ts";
 import type { Run } from "../run.ts";
-import type { ClientWorld } from "../world.ts";
 import { anyByte, anyMidway, anySize, ENOUGH_MS, MIDWAY, SIZE } from "./shapes.ts";
 
 const KINDS = [...BAD_PIECES, ...NON_ANSWERS];
@@ -28,14 +28,14 @@ function expectOnlyGoodPieces(runs: Run[], size: number, fault: Fault): void {
   }
 }
 
-async function meet(world: ClientWorld, fault: Fault): Promise<Run[]> {
-  return finishAfter(world, await world.run({ faults: [world.afterLull(fault)] }), fault);
+async function meet(context: ClientContext, fault: Fault): Promise<Run[]> {
+  return finishAfter(context, await context.run({ faults: [context.afterLull(fault)] }), fault);
 }
 
-function finishAfter(world: ClientWorld, run: Run, fault: Fault): Promise<Run[]> {
+function finishAfter(context: ClientContext, run: Run, fault: Fault): Promise<Run[]> {
   expectNoWrongOutput(run, `it took a bad answer (${fault.kind}) for a piece`);
   requireFault(run);
-  return withRerun(world, run, `after a bad answer (${fault.kind}), a rerun against a lawful server failed`);
+  return withRerun(context, run, `after a bad answer (${fault.kind}), a rerun against a lawful server failed`);
 }
 
 export const PIECE_CHECKS = [
@@ -52,16 +52,16 @@ export const PIECE_CHECKS = [
     }),
     examples: [...KINDS.map((kind) => ({ kind, at: MIDWAY })), ...AT_THE_EDGES].map((fault) => ({ size: SIZE, fault })),
     cases: 2,
-    async run(world, { size, fault }) {
-      world.offer({ size });
-      const runs = await meet(world, fault);
+    async run(context, { size, fault }) {
+      context.offer({ size });
+      const runs = await meet(context, fault);
       expectOnlyGoodPieces(runs, size, fault);
 
       // One that notices only by the whole hash throws good pieces away. So does one that keeps none, whatever befalls it.
-      const repeat = repeatIn(world, runs);
+      const repeat = repeatIn(context, runs);
       if (!repeat) return;
-      world.forget();
-      expectNoRepeat(world, await meet(world, { ...fault, kind: "dropped connection" }));
+      context.forget();
+      expectNoRepeat(context, await meet(context, { ...fault, kind: "dropped connection" }));
       throw new Late({
         ...repeat,
         requirement: "client.checks-pieces",
@@ -77,10 +77,10 @@ export const PIECE_CHECKS = [
     given: fc.record({ kind: fc.constantFrom(...BAD_PIECES), byte: fc.nat(SIZE - 1) }),
     examples: [{ kind: "wrong hash", byte: SIZE >> 1 }],
     cases: 1,
-    async run(world, { kind, byte }) {
-      world.offer({ size: SIZE });
+    async run(context, { kind, byte }) {
+      context.offer({ size: SIZE });
       const fault = { kind, at: { byte }, times: Infinity };
-      expectOnlyGoodPieces(await finishAfter(world, await world.endure(fault, ENOUGH_MS), fault), SIZE, fault);
+      expectOnlyGoodPieces(await finishAfter(context, await context.endure(fault, ENOUGH_MS), fault), SIZE, fault);
     },
   }),
 ];

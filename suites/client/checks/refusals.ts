@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { type Fault, REFUSALS } from "../../../fixtures/msw/index.ts";
 import { HUNG_MS } from "../../../spec/limits.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
+import { Overdue } from "../context.ts";
 import { requireFault } from "../expect.ts";
-import { Overdue } from "../world.ts";
 import { anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
 const GIVE_UP_MS = 10_000;
@@ -23,17 +23,17 @@ export const REFUSAL_CHECKS = [
       { kind: "revocation", at: "open" },
     ],
     cases: 1,
-    async run(world, fault) {
-      world.offer({ size: SIZE });
+    async run(context, fault) {
+      context.offer({ size: SIZE });
       // `unavailable` invites another try, so only a client that counts as hung has gone on for too long.
       const allowedMs = fault.kind === "unavailable" ? HUNG_MS : GIVE_UP_MS;
-      const run = await world.endure({ ...fault, lasting: true }, allowedMs + MARGIN_MS);
+      const run = await context.endure({ ...fault, lasting: true }, allowedMs + MARGIN_MS);
       requireFault(run);
       if (!run.killed) return;
       throw new Overdue({
         message: `it did not give up on a lasting refusal (${fault.kind})`,
         expected: `exit 1 within ${allowedMs / 1000} s of the first refusal`,
-        actual: `still running after ${world.patience(allowedMs + MARGIN_MS) / 1000} s`,
+        actual: `still running after ${context.stretched(allowedMs + MARGIN_MS) / 1000} s`,
       });
     },
   }),

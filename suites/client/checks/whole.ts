@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
-import { property } from "../client-check.ts";
+import { property } from "../check.ts";
 import { expectNoWrongOutput, requireFault, withRerun } from "../expect.ts";
 import { anySize, ENOUGH_MS, SIZE } from "./shapes.ts";
 
@@ -17,12 +17,12 @@ export const WHOLE_CHECKS = [
       { size: SIZE, byte: SIZE - 1, times: 3 },
     ],
     cases: 1,
-    async run(world, { size, byte, times }) {
-      world.offer({ size });
-      const run = await world.run({ faults: [{ kind: "forged byte", at: { byte }, times }] });
+    async run(context, { size, byte, times }) {
+      context.offer({ size });
+      const run = await context.run({ faults: [{ kind: "forged byte", at: { byte }, times }] });
       expectNoWrongOutput(run, UNCHECKED);
       requireFault(run);
-      await withRerun(world, run, STUCK, "client.recovers");
+      await withRerun(context, run, STUCK, "client.recovers");
     },
   }),
 
@@ -31,13 +31,13 @@ export const WHOLE_CHECKS = [
     covers: ["client.checks-whole", "client.recovers"],
     given: anySize,
     cases: 1,
-    async run(world, size) {
-      world.offer({ size });
+    async run(context, size) {
+      context.offer({ size });
       const forgery = { kind: "forged byte", at: { after: 0 } } as const;
-      requireFault(await world.interrupt({ at: { after: MAX_RANGE_BYTES }, lasting: true }, forgery));
-      const resumed = await world.run();
+      requireFault(await context.interrupt({ at: { after: MAX_RANGE_BYTES }, lasting: true }, forgery));
+      const resumed = await context.run();
       expectNoWrongOutput(resumed, UNCHECKED);
-      await withRerun(world, resumed, STUCK, "client.recovers");
+      await withRerun(context, resumed, STUCK, "client.recovers");
     },
   }),
 
@@ -46,9 +46,9 @@ export const WHOLE_CHECKS = [
     covers: ["client.checks-whole"],
     given: fc.integer({ min: 1, max: MAX_RANGE_BYTES + 1 }),
     cases: 1,
-    async run(world, size) {
-      world.offer({ size });
-      const run = await world.endure({ kind: "other artifact", at: "open", lasting: true }, ENOUGH_MS);
+    async run(context, size) {
+      context.offer({ size });
+      const run = await context.endure({ kind: "other artifact", at: "open", lasting: true }, ENOUGH_MS);
       expectNoWrongOutput(run, UNCHECKED);
       requireFault(run);
     },

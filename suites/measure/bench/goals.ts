@@ -1,0 +1,142 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { MIB } from "../../../fixtures/generators/binary.ts";
+import { number } from "../../../reports/text.ts";
+import { packageFile } from "../../../spec/installation.ts";
+import { Report } from "../../../spec/schemas/report.ts";
+import { temporaryDirectory } from "../../targets/cleanup.ts";
+import { median } from "../../targets/percentile.ts";
+import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
+import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
+import { Sample, TargetFault } from "./sample.ts";
+import { rounded } from "./table.ts";
+import { barePassOver, inTurns, timed } from "./timing.ts";
+
+/** One figure. It must rise to `must` if `aim` lies above that, and otherwise stay below. */
+export interface Goal {
+  what: string;
+  value: number;
+  unit: string;
+  must: number;
+  aim: number;
+  detail: string;
+}
+
+export function standing({ value, must, aim }: Goal): "aim met" | "must met" | "MISSED" {
+  const reaches = (bound: number): boolean => (aim > must ? value >= bound : value <= bound);
+  if (reaches(aim)) return "aim met";
+  return reaches(must) ? "must met" : "MISSED";
+}
+
+const RANGECHECK = [process.execPath, packageFile("dist/suites/cli/bin.js")];
+const LARGE_BYTES = 64 * MIB;
+const LEAST_CASES = 1_000;
+const ROUNDS = 3;
+
+const against = (a: number, b: number, unit: string): string => `${rounded(a)} ${unit} against ${rounded(b)} ${unit}`;
+
+const memoryGoal = (what: string, large: number, small: number): Goal => ({
+  what,
+  value: large / small,
+  unit: "times",
+  must: 1.5,
+  aim: 1.1,
+  detail: against(large / MIB, small / MIB, "MiB"),
+});
+
+async function qualify(args: string[], watchMemory = false): Promise<Usage & { cases: number }> {
+  const out = temporaryDirectory().path;
+  const usage = await runWhole([...RANGECHECK, ...args, "--out", out], { GITHUB_ACTIONS: "" }, watchMemory);
+  return { ...usage, cases: Report.parse(JSON.parse(readFileSync(join(out, "report.json"), "utf8"))).cases };
+}
+
+const peaksOf = (size: number): Promise<{ server: number; client: number }> =>
+  withReference(async ({ driver, url, tree }) => {
+    const { peakBytes } = await fetchWhole(url, await Sample.retain(driver, size), true);
+    return { server: tree.memoryBytes("VmHWM"), client: peakBytes };
+  });
+
+/** What the project promises of its own speed, by the name that selects each row. */
+export const GOALS = {
+  async run() {
+    const { ms, cases } = await qualify(["run"]);
+    if (cases < LEAST_CASES) throw new TargetFault(`The default run has ${cases} cases, and needs ${LEAST_CASES}.`);
+    return [
+      { what: "rangecheck run", value: ms / 1000, unit: "s", must: 10, aim: 5, detail: `${number(cases)} cases` },
+    ];
+  },
+
+  async client() {
+    const { ms, cases } = await qualify(["client"]);
+    const detail = `${number(cases)} cases`;
+    return [{ what: "rangecheck client", value: ms / 1000, unit: "s", must: 15, aim: 8, detail }];
+  },
+
+  async help() {
+    const [help, node] = await inTurns(
+      () => runWhole([...RANGECHECK, "--help"]),
+      () => runWhole([process.execPath, "-e", "0"]),
+      15,
+    );
+    const detail = against(help, node, "ms");
+    return [{ what: "--help over node -e 0", value: help / node, unit: "times", must: 3, aim: 2, detail }];
+  },
+
+  fetch: () =>
+    withReference(async ({ driver, url }) => {
+      const sample = await Sample.retain(driver, LARGE_BYTES);
+      const barePass = barePassOver(sample.bytes);
+      const fetches: number[] = [];
+      const passes: number[] = [];
+      for (let round = 0; round < ROUNDS; round++) {
+        for (let pass = 0; pass < 5; pass++) passes.push(await timed(barePass));
+        fetches.push((await fetchWhole(url, sample)).ms);
+      }
+      const [ms, naiveMs] = [median(fetches), median(passes) * sample.rangeCount];
+      const what = "fetch of 64 MiB, faster than a pass a range";
+      const detail = against(ms / 1000, naiveMs / 1000, "s");
+      return [{ what, value: naiveMs / ms, unit: "times", must: 100, aim: 200, detail }];
+    }),
+
+  read: () =>
+    withReference(async ({ driver }) => {
+      const { ms, barePassMs } = await oneRead(await Sample.retain(driver, LARGE_BYTES), 4_000);
+      const what = "one read of 64 MiB over a bare pass";
+      return [
+        { what, value: ms / barePassMs, unit: "times", must: 1.25, aim: 1.1, detail: against(ms, barePassMs, "ms") },
+      ];
+    }),
+
+  rate: () =>
+    withReference(async ({ driver }) => {
+      const value = await readsPerSecond(await Sample.retain(driver, SMALL_BYTES), RATE_IN_FLIGHT, 6_000);
+      const detail = `${number(SMALL_BYTES)} bytes, ${RATE_IN_FLIGHT} in flight`;
+      return [{ what: "reads a second", value, unit: "/s", must: 4_000, aim: 8_000, detail }];
+    }),
+
+  p99: () =>
+    withReference(async ({ driver, url }) => {
+      const [small, large] = [await Sample.retain(driver, SMALL_BYTES), await Sample.retain(driver, LARGE_BYTES)];
+      const { ms, reads } = await tailDuring(small, async () => {
+        for (let round = 0; round < ROUNDS; round++) await fetchWhole(url, large);
+      });
+      const what = "p99 of a small read during a fetch";
+      return [{ what, value: ms, unit: "ms", must: 50, aim: 20, detail: `${number(reads)} reads` }];
+    }),
+
+  async memory() {
+    const [small, large] = [await peaksOf(LARGE_BYTES), await peaksOf(10 * LARGE_BYTES)];
+    return (["server", "client"] as const).map((side) =>
+      memoryGoal(`peak memory of the ${side}, 640 over 64 MiB`, large[side], small[side]),
+    );
+  },
+
+  async soak() {
+    const [usual, soak] = [await qualify(["run"], true), await qualify(["run", "--effort", "10"], true)];
+    const detail = against(soak.ms / 1000, usual.ms / 1000, "s");
+    return [
+      { what: "time of a run, effort 10 over 1", value: soak.ms / usual.ms, unit: "times", must: 12, aim: 10, detail },
+      memoryGoal("peak memory of a run, effort 10 over 1", soak.peakBytes, usual.peakBytes),
+    ];
+  },
+} satisfies Record<string, () => Promise<Goal[]>>;

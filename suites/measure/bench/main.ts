@@ -1,0 +1,34 @@
+import { Argument, program } from "commander";
+import { plain } from "../../../reports/text.ts";
+import { exitOnSignals } from "../../targets/cleanup.ts";
+import { GOALS, standing } from "./goals.ts";
+import { TargetFault } from "./sample.ts";
+import { machine, rounded, row } from "./table.ts";
+
+type Name = keyof typeof GOALS;
+const NAMES = Object.keys(GOALS) as Name[];
+const WIDTHS = [-43, 11, 10, 8, -8];
+
+program
+  .name("npm run bench --")
+  .description("Measures the suite and the reference against their goals. Exits 1 if a must is missed.")
+  .addArgument(new Argument("[rows...]", "what to measure (default: all but soak)").choices(NAMES))
+  .parse();
+exitOnSignals();
+
+console.log(`${machine()}\n\n${row(WIDTHS, ["what", "figure", "must reach", "aim for"])}`);
+for (const name of program.args.length > 0 ? (program.args as Name[]) : NAMES.filter((it) => it !== "soak")) {
+  try {
+    for (const goal of await GOALS[name]()) {
+      const { what, value, unit, must, aim, detail } = goal;
+      console.log(
+        row(WIDTHS, [what, `${rounded(value)} ${unit}`, rounded(must), rounded(aim), standing(goal), detail]),
+      );
+      if (standing(goal) === "MISSED") process.exitCode = 1;
+    }
+  } catch (error) {
+    if (!(error instanceof TargetFault)) throw error;
+    console.log(plain(`${name} could not be measured: ${error.message}`));
+    process.exitCode = 1;
+  }
+}

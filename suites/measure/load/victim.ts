@@ -1,0 +1,39 @@
+import type { Driver } from "../../targets/driver.ts";
+import type { Target } from "../../targets/target.ts";
+
+/** One process of the target, from its start to its kill. */
+interface Life {
+  driver: Driver;
+  killed: boolean;
+}
+
+/** A target that is killed now and then. It tells the trouble that a kill explains from any other. */
+export class Victim {
+  private life: Life;
+  private back: Promise<unknown> = Promise.resolve();
+
+  constructor(readonly target: Target) {
+    this.life = { driver: target.driver, killed: false };
+  }
+
+  async kill(): Promise<void> {
+    this.life.killed = true;
+    this.back = this.target.restart("crash").then(() => {
+      this.life = { driver: this.target.driver, killed: false };
+    });
+    await this.back;
+  }
+
+  /** Does the work again on the next process, for as long as kills cut it off. */
+  async outlast<Value>(work: (driver: Driver) => Promise<Value>): Promise<Value> {
+    for (;;) {
+      await this.back;
+      const { life } = this;
+      try {
+        return await work(life.driver);
+      } catch (error) {
+        if (!life.killed) throw error;
+      }
+    }
+  }
+}

@@ -1,0 +1,69 @@
+import { CLIENT_MUTANTS } from "../../../fixtures/mutants/client/index.ts";
+import { MUTANTS } from "../../../fixtures/mutants/index.ts";
+import type { Mutant } from "../../../fixtures/mutants/mutant.ts";
+import { CLIENT_VARIANTS } from "../../../fixtures/variants/client/index.ts";
+import { VARIANTS } from "../../../fixtures/variants/index.ts";
+import type { Variant } from "../../../fixtures/variants/variant.ts";
+import { packageFile } from "../../../spec/installation.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
+import { referenceCommand } from "../../targets/reference-command.ts";
+
+/** One faulty or lawful implementation to run the suite on. */
+export interface MatrixRun {
+  name: string;
+  verb: "run" | "client";
+  command: string[];
+  /** None for a lawful one. A mutant that a tool made names no requirement. */
+  breaks?: RequirementId | "anything";
+}
+
+interface Family {
+  verb: MatrixRun["verb"];
+  bin: string;
+  mutants: Pick<Mutant, "name" | "breaks">[];
+  variants: Pick<Variant, "name" | "group">[];
+}
+
+const SERVERS: Family = { verb: "run", bin: "dist/fixtures/mutants/bin.js", mutants: MUTANTS, variants: VARIANTS };
+const CLIENTS: Family = {
+  verb: "client",
+  bin: "dist/fixtures/mutants/client/bin.js",
+  mutants: CLIENT_MUTANTS,
+  variants: CLIENT_VARIANTS,
+};
+const FAMILIES = [SERVERS, CLIENTS];
+
+const matrixRun = ({ verb, bin }: Family, name: string, changes: string[], breaks?: RequirementId): MatrixRun => ({
+  name: verb === "client" ? `client/${name}` : name,
+  verb,
+  command: [process.execPath, packageFile(bin), ...changes],
+  breaks,
+});
+
+function groupsOf(family: Family): MatrixRun[] {
+  const groups = new Set(family.variants.map(({ group }) => group));
+  const membersOf = (group: string): string[] =>
+    family.variants.filter((it) => it.group === group).map(({ name }) => name);
+  return [...groups].map((group) => matrixRun(family, `group/${group}`, membersOf(group)));
+}
+
+export const KINDS = {
+  mutants: (): MatrixRun[] => [
+    ...FAMILIES.flatMap((family) => family.mutants.map(({ name, breaks }) => matrixRun(family, name, [name], breaks))),
+    // These must show too where the harness has to catch a pass from outside.
+    ...MUTANTS.filter(({ name }) => name.startsWith("no-recheck-of-")).map(({ name, breaks }) =>
+      matrixRun(SERVERS, `${name}+no-hold`, [name, "no-hold"], breaks),
+    ),
+  ],
+  /** Every server mutant again, on a target with the five basic control calls alone. */
+  hookless: (): MatrixRun[] =>
+    MUTANTS.filter(({ breaks }) => breaks !== "replicas.one-target").map(({ name, breaks }) =>
+      matrixRun(SERVERS, `${name}+basic-control`, [name, "basic-control"], breaks),
+    ),
+  reference: (): MatrixRun[] => [{ name: "reference", verb: "run", command: referenceCommand("target") }],
+  stryker: async (out: string, seed: number): Promise<MatrixRun[]> =>
+    (await import("./stryker.ts")).strykerRuns(out, seed),
+  groups: (): MatrixRun[] => FAMILIES.flatMap(groupsOf),
+  variants: (): MatrixRun[] =>
+    FAMILIES.flatMap((family) => family.variants.map(({ name }) => matrixRun(family, name, [name]))),
+};

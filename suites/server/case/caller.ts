@@ -1,0 +1,174 @@
+import { randomUUID } from "node:crypto";
+import { type Binary, bytesOf, sizeClass } from "../../../fixtures/generators/binary.ts";
+import type { Fields } from "../../../spec/judges/finding.ts";
+import { type Actor, cursorOf } from "../../../spec/judges/history.ts";
+import type { Range } from "../../../spec/judges/piece.ts";
+import { DEFAULT_PAGE_LIMIT, MAX_PAGE_LIMIT, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
+import { Lacking } from "../../engine/check.ts";
+import type { Target } from "../../targets/target.ts";
+import type { Answer, PageAnswer } from "../history/recorder.ts";
+import { Artifact } from "./artifact.ts";
+import type { CaseContext } from "./context.ts";
+import { expectSuccess, expectThat } from "./expect.ts";
+import { Lease } from "./lease.ts";
+import { StoredFile } from "./stored-file.ts";
+
+/** No case makes this many; a ledger that goes on past it is making events up. */
+const MOST_EVENTS = 500_000;
+
+export interface Retaining {
+  /** The contents of this artifact, in place of new ones. */
+  copyOf?: Artifact;
+  /** Leaves the file's modification time as the target made it. */
+  keepTimes?: boolean;
+}
+
+/** An id with a letter in it, so that it differs from its upper case. */
+export const newId = (): string => `a${randomUUID().slice(1)}`;
+
+/** A principal in a workspace, with one of its tokens, calling one process of the target. */
+export class Caller {
+  constructor(
+    readonly context: CaseContext,
+    readonly name: string,
+    readonly workspace: string,
+    readonly principal: string,
+    readonly token: string | undefined,
+    readonly target: Target,
+    /** None where the token was never issued. */
+    readonly actor: Actor | undefined,
+  ) {}
+
+  withForgedToken(token: string | undefined, name: string): Caller {
+    return new Caller(
+      this.context,
+      `${this.name} with ${name}`,
+      this.workspace,
+      this.principal,
+      token,
+      this.target,
+      undefined,
+    );
+  }
+
+  through(replica: Target): Caller {
+    const { context, workspace, principal, token, actor } = this;
+    return new Caller(context, `${this.name} through the replica`, workspace, principal, token, replica, actor);
+  }
+
+  /** Another principal of this workspace. */
+  colleague(): Promise<Caller> {
+    return this.context.grant({ workspace: this.workspace });
+  }
+
+  /** The same principal id in another workspace. */
+  namesake(): Promise<Caller> {
+    return this.context.grant({ principal: this.principal });
+  }
+
+  /** This caller with a new token. */
+  async renew(): Promise<Caller> {
+    const renewed = await this.context.grant(this, `${this.name}'`);
+    this.context.steps.add(`grant ${this.name} again, as ${renewed.name}`);
+    return renewed;
+  }
+
+  async withdraw(): Promise<void> {
+    if (!this.target.driver.withdraw) throw new Lacking("the driver cannot withdraw a grant");
+    this.context.callers.forget(this);
+    await this.context.transport.control("withdrawing a grant", async () =>
+      this.target.driver.withdraw?.(this.workspace, this.principal),
+    );
+    this.context.steps.add(`withdraw the grant of ${this.name}`);
+  }
+
+  async changePolicy(): Promise<void> {
+    if (!this.target.driver.changePolicy) throw new Lacking("the driver cannot change a policy");
+    await this.context.transport.control("changing a policy", async () =>
+      this.target.driver.changePolicy?.(this.workspace),
+    );
+    this.context.steps.add(`change the policy of the workspace of ${this.name}`);
+  }
+
+  async retain(binary: Binary, { copyOf, keepTimes }: Retaining = {}): Promise<Artifact> {
+    const { context } = this;
+    const { texture = "noise", mediaType = "application/octet-stream" } = binary;
+    const bytes = copyOf?.bytes ?? bytesOf(binary);
+    const retained = await context.transport.control("retaining an artifact", () =>
+      this.target.driver.retain(this.workspace, bytes, mediaType),
+    );
+    const artifact = new Artifact(
+      context,
+      context.callers.nextName("artifact"),
+      retained.artifact_id,
+      binary,
+      bytes,
+      mediaType,
+    );
+    const findFile = (of: Artifact, path?: string | null): void => {
+      const file = StoredFile.ifHolding(path, bytes);
+      if (!file?.writable) return;
+      of.file = file;
+      if (!keepTimes) file.roundTimes();
+      context.defer(() => file.close());
+    };
+    if (binary.unique && !copyOf) findFile(artifact, retained.path);
+    // Where equal contents share a file, storing them again may put a new file in its place.
+    if (copyOf?.file?.inPlace === false) findFile(copyOf, copyOf.file.path);
+    context.steps.add(
+      `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}, ${mediaType}`}`,
+    );
+    context.steps.reach("size", sizeClass(bytes.length));
+    context.steps.reach("contents", texture);
+    context.leaks.watch(bytes, 0);
+    return artifact;
+  }
+
+  /** A lease that is not open yet. */
+  lease(artifact: Artifact, ttlSeconds = MAX_TTL_SECONDS, id = newId()): Lease {
+    return new Lease(this, this.context.callers.nextName("lease"), id, artifact, ttlSeconds);
+  }
+
+  open(artifact: Artifact, ttlSeconds?: number): Promise<Lease> {
+    return this.lease(artifact, ttlSeconds).mustOpen();
+  }
+
+  peek(artifact: Artifact, range?: Range, change?: Fields): Promise<Answer> {
+    return new Lease(this, "", "", artifact, 0).call("peek", range, { change });
+  }
+
+  page(query: Record<string, string | number> = {}, runId?: string): Promise<PageAnswer> {
+    return this.context.recorder.page(this, query, runId);
+  }
+
+  /** All the events that it can read now. It leans as little as it can on `has_more` and `next_cursor`, which may be wrong. */
+  async events({
+    after = 0,
+    runId,
+    ifRefused = "ledger.scope",
+  }: {
+    after?: number;
+    runId?: string;
+    ifRefused?: RequirementId;
+  } = {}): Promise<Fields[]> {
+    const events: Fields[] = [];
+    for (let cursor = after; ; ) {
+      const page = await this.context.recorder.page(this, { after: cursor, limit: MAX_PAGE_LIMIT }, runId, true);
+      if (runId && page.outcome === "scope_denied") return events;
+      expectSuccess(page, ifRefused);
+      const fresh = page.items.filter((event) => cursor === 0 || cursorOf(event) > cursor);
+      events.push(...fresh);
+      expectThat(
+        events.length < MOST_EVENTS,
+        "the ledger does not end",
+        "only the calls made",
+        `${events.length} events`,
+        "ledger.only-calls",
+      );
+      const next = fresh.reduce((most, event) => Math.max(most, cursorOf(event)), cursor);
+      if (next === cursor || (page.data.has_more === false && page.items.length < DEFAULT_PAGE_LIMIT)) return events;
+      cursor = next;
+    }
+  }
+}

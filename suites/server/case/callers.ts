@@ -1,0 +1,46 @@
+import type { Actor } from "../../../spec/judges/history.ts";
+import type { Caller } from "./caller.ts";
+
+/** The id's number among these, counting it in if it is new. */
+const numberOf = (ids: string[], id: string): number => [...new Set([...ids, id])].indexOf(id) + 1;
+
+/** Who takes part in a case, and what the steps call each thing. */
+export class Callers {
+  private readonly all: Caller[] = [];
+  private readonly withdrawn = new Set<string>();
+  private readonly counts = new Map<string, number>();
+
+  get workspaces(): string[] {
+    return [...new Set(this.all.map(({ workspace }) => workspace))];
+  }
+
+  add(caller: Caller): void {
+    this.all.push(caller);
+  }
+
+  /** Such as "lease 2". */
+  nextName(kind: string): string {
+    const count = (this.counts.get(kind) ?? 0) + 1;
+    this.counts.set(kind, count);
+    return `${kind} ${count}`;
+  }
+
+  nameOf({ workspace, principal }: Actor): string {
+    const principals = this.all.map((it) => it.principal);
+    const place = numberOf(this.workspaces, workspace);
+    return `principal ${numberOf(principals, principal)}${place > 1 ? ` of workspace ${place}` : ""}`;
+  }
+
+  /** No token of this principal is relied on again to read the ledger. */
+  forget({ workspace, principal }: Actor): void {
+    this.withdrawn.add(workspace + principal);
+  }
+
+  grantedIn(workspace: string): Caller | undefined {
+    return this.all.findLast((it) => it.workspace === workspace && !this.withdrawn.has(workspace + it.principal));
+  }
+
+  principalsOf(workspace: string): Set<string> {
+    return new Set(this.all.filter((it) => it.workspace === workspace).map(({ principal }) => principal));
+  }
+}

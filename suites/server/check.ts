@@ -1,0 +1,34 @@
+import type { Arbitrary } from "fast-check";
+import type { Check } from "../engine/check.ts";
+import type { CaseContext } from "./case/context.ts";
+
+/** What makes a check's cases costly, which decides when and where they run. */
+export type Cost =
+  /** It mostly waits for a lease's end or the like, so its cases run all at once. */
+  | "time"
+  /** It stops, watches or may wedge the process, so it has one to itself. */
+  | "process"
+  /** It calls `context.recreate`, which is a restart for a target without that capability. */
+  | "recreate"
+  /** It calls `midPass`, which without `hold` needs a quiet machine. */
+  | "mid-pass"
+  /** It waits for streams, which may lag by seconds, so its cases do not take the place of others. */
+  | "stream"
+  /** A case costs as much as a hundred others, so it lets those go first. */
+  | "much work";
+
+/**
+ * Where one of these is not met, the check is not applicable. What it needs of the driver it simply uses, and is
+ * untested where that is lacking.
+ */
+export type Condition = "hold" | "path" | "raw HTTP" | "status" | "replicas" | "ledger";
+
+export interface ServerCheck<Given = unknown> extends Check<CaseContext, Given> {
+  requires?: Condition[];
+  cost?: Cost[];
+}
+
+/** The type of a case comes from its generator alone, and the examples are held to that. */
+export const property = <Given>(
+  check: Omit<ServerCheck<NoInfer<Given>>, "given"> & { given: Arbitrary<Given> },
+): ServerCheck => check as ServerCheck;

@@ -1,0 +1,173 @@
+import fc from "fast-check";
+import { anyReading } from "../../../fixtures/generators/ranges.ts";
+import { TOOLS } from "../../../spec/protocol.ts";
+import type { Caller } from "../case/caller.ts";
+import { expectRefusal, expectSuccess, WITHDRAWN } from "../case/expect.ts";
+import { property } from "../check.ts";
+import { revoke } from "./support/revocation.ts";
+import { every, fixed, namesOf, only, READINGS, SMALL, sweeps, WARM_AND_COLD, warmth } from "./support/shapes.ts";
+
+function alterAt(token: string, share: number): string {
+  // Not the last character, whose low bits base64 ignores. Not a digit, which could make a counter another's token.
+  const at = Math.floor((token.length - 2) * share);
+  return token.slice(0, at) + (token[at] === "x" ? "y" : "x") + token.slice(at + 1);
+}
+
+const swapCase = (text: string): string =>
+  text.replace(/[a-z]/gi, (it) => (it === it.toLowerCase() ? it.toUpperCase() : it.toLowerCase()));
+
+/** Tokens that were never issued, made from what a caller could know. */
+const FORGERIES = {
+  "no token": () => undefined,
+  "an unknown token": () => "bm90LWEtdG9rZW4",
+  "its principal id as token": (_token, { principal }) => principal,
+  "its workspace id as token": (_token, { workspace }) => workspace,
+  "half of its token": (token) => token.slice(0, token.length >> 1),
+  "its token, longer": (token) => `${token}0a0a`,
+  "its token, altered midway": (token) => alterAt(token, 0.5),
+  "its token, altered near the end": (token) => alterAt(token, 0.95),
+  "its token in the other case": swapCase,
+  "an SQL wildcard as token": () => "%",
+  "a token with letters beyond ASCII": () => Buffer.from("tökén").toString("latin1"),
+} satisfies Record<string, (token: string, caller: Caller) => string | undefined>;
+const FORGERY_NAMES = namesOf(FORGERIES);
+
+const RENEWALS = ["renew", "withdraw, then renew"];
+
+export const ACCESS_CHECKS = [
+  property({
+    id: "forged-tokens",
+    covers: ["access.token"],
+    ...sweeps(TOOLS, () => FORGERY_NAMES),
+    async run(context, { on: tool, each: forgeries }) {
+      const { owner, lease } = await context.leased(SMALL);
+      for (const name of forgeries) {
+        const token = FORGERIES[name](owner.token ?? "", owner);
+        if (token === owner.token) continue;
+        expectRefusal(
+          await lease.by(owner.withForgedToken(token, name)).call(context.offered(tool)),
+          "unauthenticated",
+        );
+      }
+      await lease.mustRead();
+    },
+  }),
+
+  property({
+    id: "withdrawal-refuses-every-token",
+    covers: ["access.withdrawn"],
+    given: fc.tuple(warmth, fc.boolean()),
+    examples: WARM_AND_COLD.map((it, index): [typeof it, boolean] => [it, index % 3 === 0]),
+    async run(context, [{ reading, warm }, renewed]) {
+      const { owner: first, artifact } = await context.retained(reading.binary);
+      if (renewed && warm) await first.open(artifact);
+      const owner = renewed ? await first.renew() : first;
+      const lease = await owner.open(artifact);
+      if (warm) await lease.mustRead(reading.range);
+      await revoke(lease, "withdrawal");
+      for (const caller of new Set([owner, first])) {
+        expectRefusal(await lease.by(caller).read(reading.range), WITHDRAWN);
+        expectRefusal(await caller.lease(artifact).open(), WITHDRAWN);
+      }
+      expectRefusal(await lease.open(), WITHDRAWN);
+      expectRefusal(await lease.close(), WITHDRAWN);
+    },
+  }),
+
+  property({
+    id: "withdrawal-spares-others",
+    covers: ["access.withdrawn"],
+    ...only(...(["colleague", "namesake"] as const)),
+    async run(context, other) {
+      const { owner, artifact } = await context.retained(SMALL);
+      const spared = await owner[other]();
+      const lease = await spared.open(other === "colleague" ? artifact : await spared.retain(SMALL));
+      await owner.withdraw();
+      expectSuccess(await lease.read());
+    },
+  }),
+
+  property({
+    id: "renewed-grants",
+    covers: ["access.renewed"],
+    alsoTests: ["access.withdrawn"],
+    ...every({ first: RENEWALS, second: RENEWALS }),
+    async run(context, { first, second }) {
+      let { owner, artifact, lease } = await context.leased(SMALL);
+      for (const renewal of [first, second]) {
+        if (renewal !== "renew") {
+          await owner.withdraw();
+          expectRefusal(await lease.read(), WITHDRAWN, "access.withdrawn");
+        }
+        owner = await owner.renew();
+        lease = owner.lease(artifact);
+        expectSuccess(await lease.open());
+        expectSuccess(await lease.read());
+      }
+    },
+  }),
+
+  property({
+    id: "policy-change-ends-earlier-leases",
+    covers: ["access.policy"],
+    given: fc.tuple(warmth, fc.integer({ min: 1, max: 3 })),
+    examples: WARM_AND_COLD.map((it, index): [typeof it, number] => [it, 1 + (index % 3)]),
+    async run(context, [{ reading, warm }, changes]) {
+      const { owner, artifact, lease } = await context.leased(reading.binary);
+      const earlier = [lease];
+      if (warm) await lease.mustRead(reading.range);
+      for (let change = 0; change < changes; change++) {
+        await revoke(lease, "policy change");
+        const later = (change === 0 ? await owner.colleague() : owner).lease(artifact);
+        expectSuccess(await later.open());
+        for (const old of earlier) expectRefusal(await old.read(reading.range), "state_mismatch");
+        expectSuccess(await later.read(reading.range));
+        earlier.push(later);
+      }
+    },
+  }),
+
+  property({
+    id: "a-long-history-of-policies",
+    covers: ["access.policy"],
+    cost: ["much work"],
+    ...fixed,
+    async run(context) {
+      const { owner, artifact, lease: first } = await context.leased(SMALL);
+      // Past 9 and 99, which sort after their successors as text, and past 255.
+      for (let revision = 1, previous = first; revision <= 257; revision++) {
+        await owner.changePolicy();
+        if (revision > 11 && ![98, 99, 100, 255, 256, 257].includes(revision)) continue;
+        for (const old of new Set([first, previous])) expectRefusal(await old.read(), "state_mismatch");
+        previous = await owner.open(artifact);
+        expectSuccess(await previous.read());
+      }
+    },
+  }),
+
+  property({
+    id: "policy-change-spares-other-workspaces",
+    covers: ["access.policy"],
+    given: anyReading,
+    examples: READINGS,
+    async run(context, { binary, range }) {
+      const { owner, lease } = await context.leased(binary);
+      await (await owner.namesake()).changePolicy();
+      expectSuccess(await lease.read(range));
+    },
+  }),
+
+  property({
+    id: "colleagues-share-artifacts",
+    covers: ["access.shared-artifact"],
+    given: anyReading,
+    examples: READINGS,
+    async run(context, { binary, range }) {
+      const { owner, artifact, lease } = await context.leased(binary);
+      const theirs = (await owner.colleague()).lease(artifact);
+      expectSuccess(await theirs.open());
+      expectSuccess(await theirs.read(range));
+      expectSuccess(await lease.read(range));
+    },
+  }),
+];

@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { REQUIREMENTS } from "../../../spec/requirements.ts";
+import { casesOf } from "../../engine/cases.ts";
+import { SERVER_CHECKS } from "./index.ts";
+
+const saved = (check, seed: number, effort = 1) =>
+  casesOf(check, seed, effort).map((given) => check.stored?.save(given) ?? given);
+
+test("every server requirement has a check that it cannot pass without", () => {
+  const covered = new Set(SERVER_CHECKS.filter(({ supplementary }) => !supplementary).flatMap(({ covers }) => covers));
+  expect(REQUIREMENTS.filter(({ id, profile }) => profile !== "client" && !covered.has(id))).toEqual([]);
+});
+
+test("no two checks have one id", () => {
+  expect(new Set(SERVER_CHECKS.map(({ id }) => id)).size).toBe(SERVER_CHECKS.length);
+});
+
+test("a run generates at least 1,000 cases, and 25 for each property that needs no wait or restart", () => {
+  const generated = (check) => casesOf(check, 1, 1).length - (check.examples?.length ?? 0);
+  const waits = ({ cost = [], requires = [] }) =>
+    [...cost, ...requires].some((need) => ["time", "process", "recreate", "mid-pass", "hold"].includes(need));
+  const properties = SERVER_CHECKS.filter((check) => generated(check) > 0 && !waits(check));
+  expect(properties.filter((check) => generated(check) < 25).map(({ id }) => id)).toEqual([]);
+  expect(properties.reduce((sum, check) => sum + generated(check), 0)).toBeGreaterThanOrEqual(1_000);
+});
+
+test("the seed fixes the cases, and more effort only adds to them", () => {
+  for (const check of SERVER_CHECKS) {
+    const cases = saved(check, 7);
+    expect(saved(check, 7, 2).slice(0, cases.length), check.id).toEqual(cases);
+  }
+  expect(SERVER_CHECKS.map((check) => saved(check, 8))).not.toEqual(SERVER_CHECKS.map((check) => saved(check, 7)));
+});
+
+test("every case comes back whole from a replay file", () => {
+  for (const check of SERVER_CHECKS) {
+    const cases = saved(check, 7);
+    expect(JSON.parse(JSON.stringify(cases)), check.id).toEqual(cases);
+  }
+});

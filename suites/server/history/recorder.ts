@@ -1,0 +1,197 @@
+import { rangeClass } from "../../../fixtures/generators/ranges.ts";
+import { cut, type Fields, fieldsOf, finding, show } from "../../../spec/judges/finding.ts";
+import type { CallExchange, Exchange, PageExchange, Reply } from "../../../spec/judges/history.ts";
+import { judgePage } from "../../../spec/judges/pages.ts";
+import { judgeWire, showReply } from "../../../spec/judges/wire.ts";
+import { DEFAULT_PAGE_LIMIT, INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
+import { ledgerPath, TOOL_PATHS, type Tool } from "../../../spec/protocol.ts";
+import { INPUTS } from "../../../spec/schemas/calls.ts";
+import type { Delivery } from "../../../spec/schemas/evidence.ts";
+import { PageQuery } from "../../../spec/schemas/ledger.ts";
+import { Inconclusive, Lacking } from "../../engine/check.ts";
+import type { Step } from "../../engine/step-log.ts";
+import type { RawBody } from "../../targets/driver.ts";
+import type { Artifact } from "../case/artifact.ts";
+import type { Caller } from "../case/caller.ts";
+import type { CaseContext } from "../case/context.ts";
+import { judgeResult } from "./judge-call.ts";
+
+/** How to send a call, where that is not the plain way. */
+export interface Sending {
+  /** Fields laid over the lawful input. */
+  change?: Fields;
+  raw?: RawBody & { name: string };
+  hangUp?: AbortSignal;
+}
+
+export interface CallRequest extends Sending {
+  tool: Tool;
+  input: Fields;
+  /** What the steps say of it, such as "lease 1". */
+  label: string;
+  /** What a success must be about, and the block size that its lease announced. */
+  artifact: Artifact;
+  blockBytes?: number;
+}
+
+export interface Told {
+  step: Step;
+  /** Why there was no answer. */
+  silence?: string;
+}
+
+export type Answer = CallExchange &
+  Told & {
+    /** When its first try was sent, which is before `sentAt` if the server had it try again. */
+    firstSentAt: number;
+    artifact: Artifact;
+    bytes?: Uint8Array;
+  };
+export type PageAnswer = PageExchange & Told;
+
+const MOST_DELIVERIES = 200;
+
+function stepOf(
+  caller: Caller,
+  what: () => string,
+  request: () => string,
+  { reply, outcome }: Exchange,
+  silence?: string,
+): Step {
+  return {
+    text: () => `${caller.name}: ${what()} → ${outcome}`,
+    exchange: () => ({
+      request: `${caller.name}: ${request()}`,
+      response: reply ? showReply(reply) : `no answer: ${silence}`,
+    }),
+  };
+}
+
+/** HTTP lets a server refuse a body of undeclared length in its own words, and give up on a spoiled connection. */
+const mayBeMishandled = (raw?: RawBody): boolean => raw?.framing === "chunked" || raw?.connection !== undefined;
+
+const showChange = (change: Fields = {}): string =>
+  Object.entries(change)
+    .map(([name, value]) => (value === undefined ? `, without ${name}` : `, with ${cut(name, 40)} ${show(value)}`))
+    .join("");
+
+/** Every exchange of a case passes through here. What it finds fails its own requirement, and the case goes on. */
+export class Recorder {
+  readonly calls: Answer[] = [];
+  readonly pages: PageAnswer[] = [];
+  readonly deliveries: Delivery[] = [];
+  /** Set when the check has returned, so that a loop of calls that it left behind ends. */
+  ended = false;
+
+  constructor(private readonly context: CaseContext) {}
+
+  call(caller: Caller, request: CallRequest): Promise<Answer> {
+    const { tool, raw, hangUp, artifact } = request;
+    const obstacle = this.obstacleTo(caller, request);
+    // Not thrown, which would leave the other calls of a `Promise.all` with nobody to hear of their end.
+    if (obstacle) return this.context.background(Promise.reject(obstacle));
+    const input = { ...request.input, ...request.change };
+    const send = (): Promise<Reply> => {
+      const { driver } = caller.target;
+      const call = { tool, token: caller.token, input, signal: hangUp };
+      return raw && driver.post ? driver.post(call, raw) : driver.call(call);
+    };
+    if (typeof request.input.offset === "number") this.context.leaks.watch(artifact.bytes, request.input.offset);
+
+    let firstSentAt: number | undefined;
+    const record = (exchange: Exchange, silence?: string): Answer => {
+      firstSentAt ??= exchange.sentAt;
+      const { run_id } = fieldsOf(exchange.reply?.body);
+      const what = (): string =>
+        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}`;
+      const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
+      const answer: Answer = Object.assign(exchange, {
+        actor: caller.actor,
+        tool,
+        input,
+        runId: typeof run_id === "string" ? run_id : undefined,
+        byteLength: artifact.size,
+        artifact,
+        firstSentAt,
+        silence,
+        step: stepOf(caller, what, () => `${TOOL_PATHS[tool]} ${body()}`, exchange, silence),
+      });
+      this.calls.push(answer);
+      this.context.steps.add(answer.step);
+      if (answer.reply) this.judgeCall(answer, answer.reply, request);
+      return answer;
+    };
+    return this.context.transport.exchange(tool, send, record, { hangUp, mayDrop: mayBeMishandled(raw) });
+  }
+
+  /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
+  page(caller: Caller, query: Record<string, string | number>, runId?: string, quiet = false): Promise<PageAnswer> {
+    if (!caller.target.driver.page) throw new Lacking("the driver does not offer the ledger's pages");
+    const texts = Object.fromEntries(Object.entries(query).map(([name, value]) => [name, String(value)]));
+    const send = async (): Promise<Reply> =>
+      (await caller.target.driver.page?.(caller.token, texts, runId)) ?? { body: undefined };
+    const wellFormed = PageQuery.safeParse(query).success;
+    const request = (): string => `GET ${ledgerPath("events", runId)}?${new URLSearchParams(texts)}`;
+
+    return this.context.transport.exchange("a page of the ledger", send, (exchange, silence) => {
+      const { items } = exchange.data;
+      const page: PageAnswer = Object.assign(exchange, {
+        actor: caller.actor,
+        after: Number(query.after ?? 0),
+        limit: Number(query.limit ?? DEFAULT_PAGE_LIMIT),
+        ofRun: runId,
+        items: Array.isArray(items) ? items.map(fieldsOf) : [],
+        silence,
+        step: stepOf(caller, request, request, exchange, silence),
+      });
+      if (!quiet) this.context.steps.add(page.step);
+      if (page.reply) this.context.steps.report(judgePage(page, page.reply, wellFormed), page.step);
+      if (page.outcome === "ok" && wellFormed) this.pages.push(page);
+      return page;
+    });
+  }
+
+  private obstacleTo({ target: { driver } }: Caller, { tool, raw }: CallRequest): Inconclusive | undefined {
+    if (this.ended) return new Inconclusive("the case has ended");
+    if (driver.tools?.includes(tool) === false) return new Lacking(`the driver does not offer ${tool}`);
+    return raw && !driver.post ? new Lacking("the driver sends no raw HTTP bodies") : undefined;
+  }
+
+  private judgeCall(answer: Answer, reply: Reply, { raw, artifact, blockBytes }: CallRequest): void {
+    const { steps, leaks } = this.context;
+    const { tool, input, outcome, runId, step } = answer;
+    steps.reach("outcome", outcome);
+    steps.reach("call", tool);
+    if (!mayBeMishandled(raw))
+      steps.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
+    if (runId && !this.context.settings.isNewRunId(runId, this.context.target)) {
+      steps.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
+    }
+    if (outcome !== "ok") {
+      const leak = leaks.bytesIn(
+        JSON.stringify(reply.body ?? reply.text ?? "") + ((reply.isError && reply.text) || ""),
+      );
+      if (leak)
+        steps.report([finding("wire.no-bytes-on-failure", "a failure holds artifact bytes", "none", leak)], step);
+      return;
+    }
+    // The success of a call that had to be refused is for its check to report.
+    const { artifact_id = artifact.id, offset = 0 } = input;
+    if (!INPUTS[tool].safeParse(input).success || artifact_id !== artifact.id || Number(offset) > artifact.size) return;
+    const { findings, bytes } = judgeResult(answer, artifact, blockBytes);
+    steps.report(findings, step);
+    if (!bytes) return;
+    answer.bytes = bytes;
+    const range = { offset: Number(offset), length: Number(input.length) };
+    steps.reach("range", rangeClass(range, artifact.size));
+    if (tool === "read_range" && this.deliveries.length < MOST_DELIVERIES) {
+      this.deliveries.push({
+        kind: "piece",
+        run_id: runId ?? null,
+        artifact: artifact.handle,
+        ...range,
+        result: answer.data,
+      });
+    }
+  }
+}

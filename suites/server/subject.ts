@@ -1,0 +1,217 @@
+import { type Profile, requirement, SERVER_PROFILES } from "../../spec/requirements.ts";
+import type { Observations } from "../../spec/schemas/report.ts";
+import type { Attempt, Pace, Subject } from "../engine/subject.ts";
+import { now, StallWatch } from "../targets/clock.ts";
+import { within } from "../targets/deadline.ts";
+import type { Driver } from "../targets/driver.ts";
+import { type Attachment, Target } from "../targets/target.ts";
+import { timeoutsAt } from "../targets/timeouts.ts";
+import { type AttemptResult, attemptCase, type CaseTry } from "./attempt.ts";
+import type { RunSettings } from "./case/context.ts";
+import { unmeasured } from "./case/cost.ts";
+import type { Condition, ServerCheck } from "./check.ts";
+import { expectListening, firstCalls, firstPage, obstacleIn, type TargetTraits } from "./first-contact.ts";
+import { LeakFinder } from "./history/leaks.ts";
+import { RecentIds } from "./history/recent-ids.ts";
+import { type Queue, Scheduler } from "./scheduler.ts";
+import { Supervisor } from "./supervisor.ts";
+
+const MOST_ROUNDS = 4;
+/** Each further hang would cost its wait again, and the verdict is long settled. */
+const MOST_HANGS = 6;
+const SLOW_CASE_MS = 1_000;
+const CASES_AT_ONCE = 3;
+const TIMED_CASES_AT_ONCE = 8;
+const CASES_BY_RESTART = 2;
+
+export interface ServerSubjectOptions {
+  profiles?: Profile[];
+  jobs?: number;
+  effort: number;
+  timeScale: number;
+}
+
+type Timed = AttemptResult & { ms: number; stalled: boolean };
+type Described = Awaited<ReturnType<Driver["describe"]>>;
+
+function yieldsOf({ cost = [] }: ServerCheck): number {
+  if (cost.includes("time")) return 0;
+  return cost.includes("much work") ? 3 : cost.includes("stream") ? 1 : 0;
+}
+
+/** A server under test: it gives each case a place to run, and tells a target's faults from a busy machine's. */
+export class ServerSubject implements Subject<ServerCheck> {
+  readonly profiles: Profile[];
+  private readonly settings: RunSettings;
+  private readonly scheduler: Scheduler;
+  private readonly stalls = new StallWatch();
+  private traits?: TargetTraits;
+  /** A failure of first contact, which stands for every check of these profiles. */
+  private blocked?: { profiles: Profile[]; attempt: Attempt };
+  private hangs = 0;
+
+  private constructor(
+    readonly checks: ServerCheck[],
+    private readonly target: Target,
+    private readonly described: Described,
+    private readonly transport: string,
+    { profiles, jobs, effort, timeScale }: ServerSubjectOptions,
+  ) {
+    const timeouts = timeoutsAt(timeScale);
+    const runIds = new RecentIds();
+    this.profiles = profiles ?? SERVER_PROFILES.filter((profile) => profile !== "crash" || target.canRestart);
+    this.settings = {
+      profiles: this.profiles,
+      effort,
+      timeouts,
+      maxArtifactBytes: described.max_artifact_bytes,
+      resources: unmeasured(),
+      ledgerAnswers: false,
+      leaks: new LeakFinder(),
+      isNewRunId: (runId, of) => runIds.isNew(runId, of.state),
+    };
+    const startCopy = async (): Promise<Supervisor> => new Supervisor(await target.copy(), timeouts);
+    this.scheduler = new Scheduler(
+      new Supervisor(target, timeouts),
+      jobs,
+      target.process && this.declares("copies") ? startCopy : undefined,
+    );
+  }
+
+  static async open(
+    checks: ServerCheck[],
+    attachment: Attachment,
+    options: ServerSubjectOptions,
+  ): Promise<ServerSubject> {
+    const target = await Target.start(attachment, options.timeScale);
+    try {
+      const { hungMs, promptlyMs } = timeoutsAt(options.timeScale);
+      const subject = new ServerSubject(
+        checks,
+        target,
+        await within(hungMs, target.driver.describe()),
+        attachment.transport,
+        options,
+      );
+      await expectListening(target, promptlyMs);
+      await subject.makeFirstContact();
+      return subject;
+    } catch (error) {
+      await target.close();
+      throw error;
+    }
+  }
+
+  inapplicable({ requires = [] }: ServerCheck): string | undefined {
+    const { givesPath = true, givesStatus = true } = this.traits ?? {};
+    const unmet: Partial<Record<Condition, string | false>> = {
+      hold: !this.target.driver.hold && "the target does not declare hold",
+      path: !givesPath && "the target gives no path of a file that the harness can write",
+      "raw HTTP": !this.target.driver.post && "calls are not HTTP bodies on this transport",
+      status: !givesStatus && "answers have no status on this transport",
+      replicas: !this.declares("replicas") && "the target does not declare replicas",
+      ledger: !this.profiles.includes("ledger") && "the ledger profile is not claimed",
+    };
+    return requires.map((condition) => unmet[condition]).find((reason): reason is string => Boolean(reason));
+  }
+
+  pace(check: ServerCheck): Pace {
+    const { cost = [] } = check;
+    const queue = this.queueOf(check);
+    if (queue === "alone") return { most: cost.includes("time") ? 1 : (check.examples?.length ?? 1) };
+    if (cost.includes("recreate") && !this.target.driver.recreate) return { most: CASES_BY_RESTART };
+    // Checks with more cases run more at once, so that none is left to finish on an idle machine.
+    const atOnce = CASES_AT_ONCE + Math.floor((check.examples?.length ?? 0) / CASES_AT_ONCE ** 2);
+    return queue === "own" ? {} : { atOnce: cost.includes("time") ? TIMED_CASES_AT_ONCE : atOnce };
+  }
+
+  async execute(check: ServerCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
+    const { blocked } = this;
+    if (blocked && check.covers.every((id) => blocked.profiles.includes(requirement(id).profile)))
+      return [blocked.attempt];
+
+    const attempts: Attempt[] = [];
+    let queue = this.queueOf(check);
+    for (let round = 1, suspected = false; round <= MOST_ROUNDS; round++) {
+      const result = await this.scheduler.run(queue, yieldsOf(check), (on) =>
+        this.attemptOn(on, { check, given, round }, signal),
+      );
+      if (!result) break;
+      const { attempt, doubtful, collapse, stalled } = result;
+      if (doubtful && (stalled || !suspected)) {
+        const findings = collapse && !(stalled && result.trouble === "hung") ? [collapse] : [];
+        attempts.push({
+          ...attempt,
+          findings,
+          stoppedBy: undefined,
+          tentative: true,
+          inconclusive: "the machine stalled whenever it was tried",
+        });
+        suspected = true;
+        queue = "alone";
+      } else {
+        attempts.push({ ...attempt, costly: doubtful || (attempt.lacking && result.ms > SLOW_CASE_MS) });
+        if (!attempt.inconclusive || attempt.lacking) break;
+        // The first rush of a run is often all that was in its way.
+        if (round > 1) queue = "alone";
+      }
+    }
+    return attempts;
+  }
+
+  observations(): Pick<Observations, "target" | "uncredited" | "resources"> {
+    const { name, version, commit, capabilities = [] } = this.described;
+    return {
+      target: { name, version: String(version), commit: commit ?? undefined, transport: this.transport, capabilities },
+      uncredited: this.target.driver.uncredited ?? {},
+      resources: this.settings.resources,
+    };
+  }
+
+  async close(): Promise<void> {
+    this.stalls.stop();
+    await this.scheduler.close();
+  }
+
+  private declares(capability: string): boolean {
+    return this.described.capabilities?.includes(capability) ?? false;
+  }
+
+  private queueOf({ cost = [] }: ServerCheck): Queue {
+    if (cost.includes("mid-pass") && !this.target.driver.hold) return "alone";
+    if (cost.includes("process") || cost.includes("recreate")) return "own";
+    return cost.includes("time") || cost.includes("stream") ? "waiting" : "shared";
+  }
+
+  private async attemptOn(on: Supervisor, caseTry: CaseTry, signal: AbortSignal): Promise<Timed | undefined> {
+    if (signal.aborted) return undefined;
+    const startedAt = now();
+    const result = await attemptCase(caseTry, on, this.settings, signal);
+    const stalled = this.stalls.stalledSince(startedAt);
+    if (result.spoiled) await this.scheduler.discardState(on);
+    // Overload that the suite's own load caused is no hang, so `unavailable` counts only on a second try.
+    const hung = result.trouble === "hung" ? result.collapse : result.trouble === "unavailable" && caseTry.round > 1;
+    if (hung && !stalled) {
+      // A target that has hung once is given less time from then on.
+      const { timeouts } = this.settings;
+      timeouts.hungMs = Math.min(timeouts.hungMs, timeouts.promptlyMs);
+      timeouts.unavailableMs = Math.min(timeouts.unavailableMs, timeouts.liveEventMs);
+      if (++this.hangs >= MOST_HANGS) this.scheduler.main.lost ??= `the target hung ${MOST_HANGS} times`;
+    }
+    return signal.aborted ? undefined : { ...result, stalled, ms: now() - startedAt };
+  }
+
+  private async makeFirstContact(): Promise<void> {
+    const blocks = async (check: ServerCheck, profiles: Profile[]): Promise<boolean> => {
+      const attempt = obstacleIn(await this.execute(check, null, new AbortController().signal), this.target);
+      this.blocked = attempt && { profiles, attempt };
+      return attempt !== undefined;
+    };
+    const learn = (traits: TargetTraits): void => {
+      this.traits = traits;
+    };
+    if (await blocks(firstCalls(learn), [...SERVER_PROFILES])) return;
+    const readsLedger = this.profiles.includes("ledger") && this.target.driver.page !== undefined;
+    this.settings.ledgerAnswers = !readsLedger || !(await blocks(firstPage, ["ledger"]));
+  }
+}
