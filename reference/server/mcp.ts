@@ -15,6 +15,7 @@ import { STATUS_OF_CODE, TOOLS, type Tool } from "../../spec/protocol.ts";
 import { Failure, INPUTS, successOf } from "../../spec/schemas/calls.ts";
 import { Refusal } from "../core/refusal.ts";
 import { HttpExchange, sendJson } from "./http.ts";
+import { checkOrigin } from "./origin.ts";
 
 const INSTRUCTIONS = `A tool output too large to return comes as a handle: artifact_id, artifact_sha256 and byte_length. \
 Read one range of it with peek. For many ranges call open_read, then read_range for each, then close_read. \
@@ -60,6 +61,7 @@ const SERVER_OPTIONS = {
 export class McpExchange extends HttpExchange {
   override async serve(): Promise<void> {
     try {
+      checkOrigin(this.request);
       this.services.access.authenticate(this.token());
       if (this.request.method !== "POST") throw new Refusal("invalid_input", "/mcp takes POST alone.", 405);
       const answer = await this.dispatch(this.parse(await this.readBody()));
