@@ -32,6 +32,7 @@ export function failureLines(example: Counterexample): string[] {
     ...labelled("Steps", steps),
     ...labelled("Exchanges", exchanges),
     ...labelled("Log", example.log ? [example.log] : []),
+    ...labelled("Reproduce", example.reproduce ? [example.reproduce] : []),
     ...labelled("Replay", [example.replay]),
   ];
 }

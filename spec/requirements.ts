@@ -1,8 +1,19 @@
 import derived from "./derived/requirements.json" with { type: "json" };
 
 export const SERVER_PROFILES = ["reads", "ledger", "crash"] as const;
-export const PROFILES = [...SERVER_PROFILES, "client"] as const;
+export const PROFILES = [...SERVER_PROFILES, "client", "http", "paging"] as const;
 export type Profile = (typeof PROFILES)[number];
+
+/** The command that tests each profile. A report holds the requirements of one suite. */
+export const SUITE_OF_PROFILE = {
+  reads: "run",
+  ledger: "run",
+  crash: "run",
+  client: "client",
+  http: "http",
+  paging: "pages",
+} as const satisfies Record<Profile, string>;
+export type SuiteName = (typeof SUITE_OF_PROFILE)[Profile];
 
 export type RequirementId = keyof typeof derived.requirements;
 

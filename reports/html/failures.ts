@@ -11,7 +11,7 @@ import { badge, note, sentence, statusBadge, toneOf } from "./parts.ts";
 const part = (title: string, content: Content): Markup => markup`<h4>${title}</h4>${content}`;
 
 function account(example: Counterexample, trace: Trace | undefined): Markup {
-  const { requirement, expected, actual, steps, exchanges, log, replay } = example;
+  const { requirement, expected, actual, steps, exchanges, log, reproduce, replay } = example;
   const ofLedger = isRequirementId(requirement) && specified(requirement).profile === "ledger";
   const ledgers = ofLedger ? (trace?.ledgers ?? []).filter(({ rest }) => rest.length > 0) : [];
   const shown = exchanges.map(
@@ -26,6 +26,7 @@ ${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step) => markup`<li>
 ${shown.length > 0 && part("Exchanges", markup`<div class="exchanges">${earlier}${shown.at(-1)}</div>`)}
 ${log ? part("End of the target's log", markup`<pre class="block">${log}</pre>`) : ""}
 ${ledgers.length > 0 && markup`<details><summary>The ledger of this case</summary>${ledgers.map(timeline)}</details>`}
+${reproduce ? part("Without rangecheck", markup`<pre class="block">${reproduce}</pre>`) : ""}
 ${part("Replay", markup`<pre class="block command">${replay}</pre>`)}
 ${note(`Found by ${origin(example)}.`)}`;
 }

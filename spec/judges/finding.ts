@@ -6,7 +6,18 @@ export interface Finding {
   message: string;
   expected: string;
   actual: string;
+  /** Names the kind of violation, whatever the seed, the check and the steps. Without it, the message does. */
+  kind?: string;
+  /** A command or a call that shows it without rangecheck. */
+  reproduce?: string;
 }
+
+/** What baselines know a finding by, within its requirement. */
+export const kindOf = ({ kind, message }: Pick<Finding, "kind" | "message">): string =>
+  kind ?? message.replace(/(?<![\w-])-?\d+(?:[.,]\d+)*/g, "N");
+
+/** Equal for two findings of one requirement and kind. */
+export const keyOf = (found: Finding): string => `${found.requirement} ${kindOf(found)}`;
 
 const MAX_SHOWN_STRING = 96;
 const MAX_SHOWN_VALUE = 900;

@@ -1,4 +1,4 @@
-import { REQUIREMENTS, type Requirement } from "../requirements.ts";
+import { REQUIREMENTS, type Requirement, SUITE_OF_PROFILE } from "../requirements.ts";
 import type { CheckResult, Observations, Report, RequirementResult, Verdict, Waiver } from "../schemas/report.ts";
 
 export const EXIT_CODES: Record<Verdict, number> = { qualified: 0, accepted: 0, failed: 1, incomplete: 3 };
@@ -15,7 +15,8 @@ function standingOf({ id, profile }: Requirement, checks: CheckResult[], seen: O
   const applicable = needed.filter((check) => check.state !== "not_applicable");
   if (needed.length > 0 && applicable.length === 0) return { status: "not_applicable", reason: needed[0]?.reason };
 
-  const leftOut: Standing = { status: "untested", left_out: true, reason: "left out of this run" };
+  const why = applicable.find((check) => check.state === "left_out")?.reason;
+  const leftOut: Standing = { status: "untested", left_out: true, reason: why ?? "left out of this run" };
   if (seen.selection.only?.includes(id) === false) return leftOut;
   const unverified = applicable.find((check) => check.state === "unverified");
   if (unverified) return { status: "untested", reason: unverified.reason };
@@ -77,9 +78,9 @@ function verdictOf(seen: Observations, musts: RequirementResult[], problems: str
 
 /** Gives each requirement its status, and the run its verdict. */
 export function conclude(seen: Observations): Report {
-  const ofClient = seen.profiles.includes("client");
-  const requirements = REQUIREMENTS.filter(({ profile }) => (profile === "client") === ofClient).map((requirement) =>
-    resultOf(requirement, seen),
+  const suites = seen.profiles.map((profile) => SUITE_OF_PROFILE[profile]);
+  const requirements = REQUIREMENTS.filter(({ profile }) => suites.includes(SUITE_OF_PROFILE[profile])).map(
+    (requirement) => resultOf(requirement, seen),
   );
   const problems = [...waiverProblems(seen, requirements), ...coverageProblems(seen)];
   const musts = requirements.filter(({ level }) => level === "must");

@@ -6,7 +6,7 @@ import { VERSION } from "../../spec/installation.ts";
 import { exitOnSignals } from "../targets/cleanup.ts";
 import { DriverFault } from "../targets/driver.ts";
 import { withBenchOptions } from "./bench-options.ts";
-import { DEFAULT_OUT, withQualifyOptions, withServerOptions, withTargetOptions } from "./options.ts";
+import { DEFAULT_OUT, withCoverageOptions, withQualifyOptions, withTargetOptions } from "./options.ts";
 
 const EXIT_USAGE = 2;
 
@@ -39,7 +39,7 @@ const program = new Command("rangecheck")
   .exitOverride();
 
 // Each command is loaded when it is run, which keeps --help quick.
-withServerOptions(withQualifyOptions(program.command("run")))
+withCoverageOptions(withTargetOptions(withQualifyOptions(program.command("run"))))
   .description("qualify a server; with no target and no config file, the reference")
   .action(async (command, options) => finish(await (await import("./run.ts")).run(command, options)));
 

@@ -1,14 +1,9 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
-import { pathToFileURL } from "node:url";
 import { z } from "zod";
 import { issuesOf, UsageError } from "../../reports/usage-error.ts";
 import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import { ReadyLine } from "../../spec/schemas/control.ts";
 import type { Driver } from "../targets/driver.ts";
-import { withOrigin } from "../targets/guarded-driver.ts";
-
-export const CONFIG_FILES = ["rangecheck.config.ts", "rangecheck.config.mts"] as const;
+import { loadConfigFile } from "./config-file.ts";
 
 /** Which server to test, and how to speak to it. */
 export interface Config {
@@ -51,23 +46,8 @@ export function checkedConfig(config: unknown, source: string): Config {
   return { ...data, profile: data.profile && SERVER_PROFILES.filter((it) => data.profile?.includes(it)) };
 }
 
-async function defaultExportOf(file: string): Promise<unknown> {
-  // For the whole process, so that a driver can import more TypeScript later.
-  (await import("tsx/cjs/api")).register();
-  (await import("tsx/esm/api")).register();
-  const { default: exported } = await import(pathToFileURL(resolve(file)).href);
-  // In a CommonJS package, the default export is the whole of the compiled module's exports.
-  return exported?.__esModule ? exported.default : exported;
-}
-
 /** The named file's config, or else that of the current folder, or else nothing. */
 export async function loadConfig(named?: string): Promise<Config | undefined> {
-  const file = named ?? CONFIG_FILES.find((name) => existsSync(name));
-  if (file === undefined) return undefined;
-  if (!existsSync(file)) throw new UsageError(`The config file ${file} does not exist.`);
-  const config = await defaultExportOf(file).catch((error) => {
-    throw new UsageError(`Cannot load ${file}: ${withOrigin(error)}`);
-  });
-  if (config === undefined) throw new UsageError(`${file} must end with \`export default defineConfig({ ... })\`.`);
-  return checkedConfig(config, file);
+  const loaded = await loadConfigFile(named);
+  return loaded && checkedConfig(loaded.exported, loaded.file);
 }

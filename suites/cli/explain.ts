@@ -1,6 +1,12 @@
 import { UsageError } from "../../reports/usage-error.ts";
 import { packageFile } from "../../spec/installation.ts";
-import { isRequirementId, REQUIREMENTS, type RequirementId, requirement } from "../../spec/requirements.ts";
+import {
+  isRequirementId,
+  REQUIREMENTS,
+  type RequirementId,
+  requirement,
+  SUITE_OF_PROFILE,
+} from "../../spec/requirements.ts";
 import type { Check } from "../engine/check.ts";
 import { ALL_CHECKS, checksOf } from "./list.ts";
 
@@ -20,7 +26,7 @@ function explanation(id: RequirementId): string {
     ...checksOf(id).map((check) => checkLine(check, id)),
     "",
     `Spec  ${packageFile(`spec/${page}`)}`,
-    `Run   npx rangecheck ${profile === "client" ? "client" : "run"} --only ${id}`,
+    `Run   npx rangecheck ${SUITE_OF_PROFILE[profile]} --only ${id}`,
   ].join("\n");
 }
 

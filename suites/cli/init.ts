@@ -1,10 +1,10 @@
-import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { relative } from "node:path";
 import { messageOf, UsageError } from "../../reports/usage-error.ts";
 import { referenceCommand } from "../targets/reference-command.ts";
 import { attachmentOf } from "./attachment.ts";
-import { CONFIG_FILES, type Config } from "./config.ts";
+import type { Config } from "./config.ts";
+import { findConfigFile } from "./config-file.ts";
 import type { TargetOptions } from "./options.ts";
 
 const HINTS: Partial<Record<keyof Config, string>> = {
@@ -35,7 +35,7 @@ export async function init(given: string[], options: TargetOptions): Promise<num
   // Refuses what `run` would refuse.
   attachmentOf(settings);
 
-  const file = options.config ?? CONFIG_FILES.find((name) => existsSync(name)) ?? CONFIG_FILES[0];
+  const file = options.config ?? findConfigFile() ?? "rangecheck.config.ts";
   await writeFile(file, source(settings), { flag: "wx" }).catch((error) => {
     throw new UsageError(
       error.code === "EEXIST" ? `${file} exists already, and is left as it is.` : `Cannot write: ${messageOf(error)}`,

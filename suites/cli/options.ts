@@ -3,7 +3,7 @@ import type { Config } from "./config.ts";
 
 export const DEFAULT_OUT = "reports/latest";
 
-/** What `run` and `client` both take. */
+/** What every suite takes. */
 export interface QualifyOptions {
   seed?: number;
   out?: string;
@@ -28,7 +28,9 @@ export interface TargetOptions {
   restartCommand?: string;
 }
 
-export interface ServerOptions extends QualifyOptions, TargetOptions {
+export type ServerOptions = QualifyOptions & TargetOptions & CoverageOptions;
+
+export interface CoverageOptions {
   coverage?: boolean;
   coverageInclude?: string[];
   coverageLines?: number;
@@ -62,7 +64,7 @@ function profiles(text: string): Profile[] {
 const addPattern = (pattern: string, earlier?: string): string =>
   earlier === undefined ? pattern : `${earlier},${pattern}`;
 
-function url(text: string): string {
+export function url(text: string): string {
   if (/^https?:$/.test(URL.parse(text)?.protocol ?? "")) return text;
   throw new InvalidArgumentError("Expected a URL such as http://127.0.0.1:8080.");
 }
@@ -105,8 +107,8 @@ export const withTargetOptions = (command: Command): Command =>
     .option("--control-url <url>", "that server's control API", url)
     .option("--restart-command <command>", "a shell command that kills that server and starts it again");
 
-export const withServerOptions = (command: Command): Command =>
-  withTargetOptions(command)
+export const withCoverageOptions = (command: Command): Command =>
+  command
     .option("--coverage", "measure which lines of a Node target the suite exercises")
     .addOption(
       new Option("--coverage-include <glob>", "source files to measure; may be repeated")

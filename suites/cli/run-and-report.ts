@@ -4,33 +4,37 @@ import { clearReports } from "../../reports/clear.ts";
 import { createProgress } from "../../reports/progress.ts";
 import { oneLine, plain } from "../../reports/text.ts";
 import { conclude } from "../../spec/judges/verdict.ts";
+import type { SuiteName } from "../../spec/requirements.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { Qualification, type RunOptions } from "../engine/qualify.ts";
-import type { Subject } from "../engine/subject.ts";
+import { requireSomethingTested } from "../engine/selection.ts";
+import type { OpenOptions, Subject } from "../engine/subject.ts";
+import { beginCoverage } from "./coverage.ts";
 import { deliver } from "./deliver.ts";
-import { DEFAULT_OUT, type QualifyOptions } from "./options.ts";
+import { type CoverageOptions, DEFAULT_OUT, type QualifyOptions } from "./options.ts";
 import { readReplay, replayCommand } from "./replay.ts";
 
 const REPLAY_OUT = "reports/replay";
 
 export interface SuiteRun {
-  verb: "run" | "client";
+  verb: SuiteName;
   /** The arguments that attach the same subject again, for the command that replays a failure. */
   targetArguments: string[];
-  open(): Promise<Subject>;
-  /** Called once the subject has stopped, for what can be seen only then. */
-  afterwards?(out: string): Promise<Partial<Observations>>;
+  /** Whether the suite starts the subject itself, as code coverage needs. */
+  launches?: boolean;
+  open(options: OpenOptions): Promise<Subject>;
 }
 
 async function observe(subject: Subject, options: RunOptions): Promise<{ seen: Observations; traces: Traces }> {
   const qualification = new Qualification(subject, options);
-  const { name, version } = subject.observations().target;
+  const { name, version, inferred = [] } = subject.observations().target;
   console.log(
     plain(
       `rangecheck: ${oneLine(`${name} ${version}`.trim())}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`,
     ),
   );
+  for (const conclusion of inferred) console.log(plain(`  ${oneLine(conclusion)}`));
   const progress = createProgress(process.stdout, qualification.selection.checks.size);
   qualification.listener = progress;
   await qualification.runAll().finally(() => progress.stop());
@@ -38,7 +42,7 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
 }
 
 /** One whole run, from its options to its reports and its exit code. */
-export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions): Promise<number> {
+export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions & CoverageOptions): Promise<number> {
   const out = options.out ?? (options.replay ? REPLAY_OUT : DEFAULT_OUT);
   const replay = options.replay === undefined ? undefined : await readReplay(options.replay, out);
   await clearReports(out);
@@ -47,10 +51,12 @@ export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions):
     ([flag, value]) => (value === 1 ? [] : [flag, String(value)]),
   );
 
-  const subject = await suiteRun.open();
+  const seed = options.seed ?? replay?.seed ?? randomInt(2 ** 31);
+  const coverage = options.coverage ? beginCoverage(options, suiteRun.launches) : undefined;
+  const subject = await suiteRun.open({ ...options, seed, replay, environment: coverage?.environment });
   const { seen, traces } = await observe(subject, {
     ...options,
-    seed: options.seed ?? replay?.seed ?? randomInt(2 ** 31),
+    seed,
     replay,
     waivers,
     replayCommand: (id) =>
@@ -59,5 +65,6 @@ export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions):
 
   if (replay && seen.failures.length === 0 && seen.checks.some(({ state }) => state === "verified"))
     console.log(`The saved case of ${replay.requirement} passes now.`);
-  return deliver(out, conclude({ ...seen, ...(await suiteRun.afterwards?.(out)) }), traces);
+  requireSomethingTested(conclude(seen));
+  return deliver(out, conclude({ ...seen, code_coverage: await coverage?.measure(out) }), traces);
 }

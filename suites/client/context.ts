@@ -7,7 +7,7 @@ import { type Call, type Fault, type Script, ScriptedServer, type Served, serve 
 import { UsageError } from "../../reports/usage-error.ts";
 import { finding } from "../../spec/judges/finding.ts";
 import { HUNG_MS } from "../../spec/limits.ts";
-import { Inconclusive, Late } from "../engine/check.ts";
+import { Inconclusive, Overdue } from "../engine/check.ts";
 import { StepLog } from "../engine/step-log.ts";
 import { temporaryDirectory } from "../targets/cleanup.ts";
 import { Launched } from "../targets/launch.ts";
@@ -32,9 +32,6 @@ export interface RunSettings {
   /** Admits a few starting clients at a time, so that those under way are not starved. */
   starting: LimitFunction;
 }
-
-/** The client waited out a limit. */
-export class Overdue extends Late {}
 
 /** One case: a scripted server, a state directory and an output path, on which the client is run once or more. */
 export class ClientContext {

@@ -1,4 +1,5 @@
 import type { Arbitrary } from "fast-check";
+import type { Finding } from "../../spec/judges/finding.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 
 /** A property of an implementation. It is a plain value, which the command and the vitest binding both run. */
@@ -20,12 +21,15 @@ export interface Check<Context = never, Given = unknown> {
   run(context: Context, given: Given): Promise<void>;
 }
 
-export interface Breach {
-  requirement?: RequirementId;
-  message: string;
-  expected: string;
-  actual: string;
-}
+/** Gives a suite its way to write a check. The type of a case comes from its generator alone, and the examples are held to that. */
+export const propertyFor =
+  <Context, Further = unknown>() =>
+  <Given>(
+    check: Omit<Check<Context, NoInfer<Given>>, "given"> & Further & { given: Arbitrary<Given> },
+  ): Check<Context> & Further =>
+    check as Check<Context> & Further;
+
+export type Breach = Omit<Finding, "requirement"> & { requirement?: RequirementId };
 
 /** Stops a case: the implementation broke a requirement. */
 export class Violation extends Error {
@@ -36,6 +40,9 @@ export class Violation extends Error {
 
 /** A violation that is a matter of time, so a busy machine could be its cause. It counts once it is seen again. */
 export class Late extends Violation {}
+
+/** The subject waited out a limit, as each further case of the check would. */
+export class Overdue extends Late {}
 
 /** Stops a case that did not reach its situation, and so proves nothing. It may be tried again. */
 export class Inconclusive extends Error {}

@@ -38,6 +38,7 @@ export class Qualification {
   ) {
     const { replay, bail } = options;
     this.selection = replay ? selectReplayed(subject, replay) : select(subject.checks, subject.profiles, options);
+    for (const check of this.selection.checks) if (subject.leftOut?.(check)) this.selection.checks.delete(check);
     this.runner = new Runner(subject, {
       ...options,
       only: this.selection.only,
@@ -107,7 +108,9 @@ export class Qualification {
   private notRun(check: Check): CheckResult {
     const claimed = check.covers.some((id) => isClaimed(id, this.subject.profiles));
     const reason = claimed ? this.subject.inapplicable(check) : "its profile is not claimed";
-    return reason ? resultOf(check, "not_applicable", reason) : resultOf(check, "left_out");
+    return reason
+      ? resultOf(check, "not_applicable", reason)
+      : resultOf(check, "left_out", this.subject.leftOut?.(check));
   }
 }
 

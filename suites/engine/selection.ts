@@ -1,7 +1,8 @@
 import picomatch from "picomatch";
 import { UsageError } from "../../reports/usage-error.ts";
+import { EXIT_CODES } from "../../spec/judges/verdict.ts";
 import { type Profile, REQUIREMENTS, type RequirementId, requirement } from "../../spec/requirements.ts";
-import type { Observations } from "../../spec/schemas/report.ts";
+import type { Observations, Report } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
 
 export interface Selection {
@@ -48,4 +49,14 @@ export function select(
     .filter((_check, position) => !shard || position % shard.count === shard.index - 1);
   if (checks.length === 0) throw new UsageError("This shard has no check to run. Use fewer shards.");
   return { only, checks: new Set(checks) };
+}
+
+/** Refuses a run that would exit 0 although it tested none of what it was asked to. */
+export function requireSomethingTested({ verdict, checks, failures, selection: { only } }: Report): void {
+  const selected = checks.filter(
+    ({ state, covers }) => state !== "left_out" && (!only || covers.some((id) => only.includes(id))),
+  );
+  if (EXIT_CODES[verdict] !== 0 || failures.length > 0 || selected.some(({ state }) => state === "verified")) return;
+  const reasons = new Set(selected.flatMap(({ reason }) => reason ?? []));
+  throw new UsageError(`Nothing was tested: ${[...reasons].join("; ") || "no check was selected"}.`);
 }

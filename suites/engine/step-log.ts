@@ -1,4 +1,4 @@
-import type { Finding } from "../../spec/judges/finding.ts";
+import { type Finding, keyOf } from "../../spec/judges/finding.ts";
 import type { Counterexample, ShownExchange } from "../../spec/schemas/report.ts";
 
 const MOST_STEPS = 40;
@@ -13,7 +13,7 @@ export interface Step {
 /** What a case did, and what was found on the way. */
 export class StepLog {
   private readonly steps: Step[] = [];
-  private readonly found = new Map<Finding["requirement"], Finding>();
+  private readonly found = new Map<string, Finding>();
   private readonly places = new Map<Finding, { steps: number; culprit?: Step }>();
   private readonly classes = new Map<string, [string, string]>();
 
@@ -21,11 +21,11 @@ export class StepLog {
     this.steps.push(typeof step === "string" ? { text: () => step } : step);
   }
 
-  /** Keeps the first finding of each requirement, with the steps that led to it. */
+  /** Keeps the first finding of each kind, with the steps that led to it. */
   report(findings: Iterable<Finding>, culprit?: Step): void {
     for (const finding of findings) {
       this.places.set(finding, { steps: this.steps.length, culprit });
-      if (!this.found.has(finding.requirement)) this.found.set(finding.requirement, finding);
+      if (!this.found.has(keyOf(finding))) this.found.set(keyOf(finding), finding);
     }
   }
 
@@ -35,6 +35,11 @@ export class StepLog {
 
   get findings(): Finding[] {
     return [...this.found.values()];
+  }
+
+  /** The findings, with the one that stopped the case in place of an earlier one of its kind. */
+  findingsWith(stoppedBy?: Finding): Finding[] {
+    return this.findings.map((it) => (stoppedBy && keyOf(it) === keyOf(stoppedBy) ? stoppedBy : it));
   }
 
   get reached(): [string, string][] {

@@ -1,6 +1,6 @@
 import type { Finding } from "../../spec/judges/finding.ts";
 import type { Profile } from "../../spec/requirements.ts";
-import type { Trace } from "../../spec/schemas/evidence.ts";
+import type { ReplayFile, Trace } from "../../spec/schemas/evidence.ts";
 import type { Counterexample, Observations } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
 
@@ -33,15 +33,29 @@ export interface Pace {
   atOnce?: number;
 }
 
-/** The implementation under test, as the engine sees it: a server's stage, or a client's. */
+/** The implementation under test, as the engine sees it: a server, a client or a reader. */
 export interface Subject<SubjectCheck extends Check = Check> {
   readonly checks: SubjectCheck[];
   readonly profiles: Profile[];
   /** Why a check's own condition does not hold here, if it does not. */
   inapplicable(check: SubjectCheck): string | undefined;
+  /** Why the way in which it was attached leaves a check out, if it does. The verdict is then at best `accepted`. */
+  leftOut?(check: SubjectCheck): string | undefined;
   pace(check: SubjectCheck): Pace;
   /** Runs one case when there is room for it, more than once if that proved nothing. The last attempt decides whether it was reached. */
   execute(check: SubjectCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]>;
   observations(): Pick<Observations, "target" | "uncredited" | "resources">;
   close(): Promise<void>;
+}
+
+/** What a suite is told as it opens its subject. */
+export interface OpenOptions {
+  seed: number;
+  effort: number;
+  timeScale: number;
+  jobs?: number;
+  /** The one case that the run will try, in place of generated ones. */
+  replay?: ReplayFile;
+  /** Further variables for a command that the suite launches. They make it write its code coverage. */
+  environment?: Record<string, string>;
 }

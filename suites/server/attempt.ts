@@ -52,7 +52,7 @@ function attemptOf(
 ): Attempt {
   const { steps, leaks } = context;
   const clean = <Value>(value: Value): Value => JSON.parse(leaks.withoutTokens(JSON.stringify(value)));
-  const findings = steps.findings.map((it) => (it.requirement === stoppedBy?.requirement ? stoppedBy : it));
+  const findings = steps.findingsWith(stoppedBy);
   for (const found of findings) Object.assign(found, clean(found));
   return {
     findings,

@@ -1,5 +1,4 @@
-import type { Arbitrary } from "fast-check";
-import type { Check } from "../engine/check.ts";
+import { type Check, propertyFor } from "../engine/check.ts";
 import type { CaseContext } from "./case/context.ts";
 
 /** What makes a check's cases costly, which decides when and where they run. */
@@ -23,12 +22,11 @@ export type Cost =
  */
 export type Condition = "hold" | "path" | "raw HTTP" | "status" | "replicas" | "ledger";
 
-export interface ServerCheck<Given = unknown> extends Check<CaseContext, Given> {
+export interface Placement {
   requires?: Condition[];
   cost?: Cost[];
 }
 
-/** The type of a case comes from its generator alone, and the examples are held to that. */
-export const property = <Given>(
-  check: Omit<ServerCheck<NoInfer<Given>>, "given"> & { given: Arbitrary<Given> },
-): ServerCheck => check as ServerCheck;
+export type ServerCheck = Check<CaseContext> & Placement;
+
+export const property = propertyFor<CaseContext, Placement>();

@@ -34,8 +34,8 @@ export interface TemporaryDirectory {
   removeInParallel(): Promise<void>;
 }
 
-export function temporaryDirectory(): TemporaryDirectory {
-  const path = mkdtempSync(join(tmpdir(), "rangecheck-"));
+export function temporaryDirectory(parent = tmpdir()): TemporaryDirectory {
+  const path = mkdtempSync(join(parent, "rangecheck-"));
   const wholly = { recursive: true, force: true, maxRetries: 5 };
   const remove = undoneOnExit(() => rmSync(path, wholly));
   return { path, remove, removeInParallel: () => rm(path, wholly).finally(remove) };

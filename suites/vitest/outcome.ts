@@ -47,3 +47,8 @@ export function outcomeOfRun(report: Report): Outcome {
   ];
   return { failure: plain(lines.map(oneLine).join("\n")) };
 }
+
+/** Why a run of these checks would not exit 0, where none of their own tests fails. */
+export function unshownFailure(report: Report, checks: Set<string>): string | undefined {
+  return [...checks].some((id) => outcomeOfCheck(report, id).failure) ? undefined : outcomeOfRun(report).failure;
+}

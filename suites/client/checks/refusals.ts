@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { type Fault, REFUSALS } from "../../../fixtures/msw/index.ts";
 import { HUNG_MS } from "../../../spec/limits.ts";
+import { Overdue } from "../../engine/check.ts";
 import { property } from "../check.ts";
-import { Overdue } from "../context.ts";
 import { requireFault } from "../expect.ts";
 import { anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
