@@ -7,7 +7,7 @@ export type { ReadyLine as Endpoint, Retained } from "../spec/schemas/control.ts
 export { type ControlApi, controlApi } from "./targets/control-api.ts";
 export type { Call, Driver, RawBody, StreamListener, StreamSocket } from "./targets/driver.ts";
 export { httpDriver } from "./targets/http-driver.ts";
-export { mcpReply } from "./targets/mcp-reply.ts";
+export { mcpReply } from "./targets/mcp/reply.ts";
 export type { Config };
 
 /** Gives the default export of rangecheck.config.ts its type. */

@@ -40,7 +40,7 @@ function wayIn({ driver, transport = "http" }: Config): Pick<Attachment, "transp
     async connect(endpoint = NO_ENDPOINT) {
       if (driver) return guardedDriver(await driver(endpoint));
       return transport === "mcp"
-        ? (await import("../targets/mcp-driver.ts")).mcpDriver(endpoint)
+        ? (await import("../targets/mcp/driver.ts")).mcpDriver(endpoint)
         : httpDriver(endpoint);
     },
   };

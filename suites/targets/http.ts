@@ -16,6 +16,8 @@ export interface HttpRequest {
   /** Close the connection afterwards, since the server may leave part of the body unread. */
   last?: boolean;
   signal?: AbortSignal;
+  /** In place of MAX_RESPONSE_BYTES. */
+  maxBytes?: number;
   /** Sees the response as it arrives. */
   onData?(chunk: Buffer, head: Pick<HttpReply, "status" | "headers">): void;
 }
@@ -46,7 +48,7 @@ export class HttpClient {
     this.pool = new Pool(origin, { ...waits, connect: redial, keepAliveTimeout: KEEP_ALIVE_MS });
   }
 
-  send({ method, path, headers, body, last, signal, onData }: HttpRequest): Promise<HttpReply> {
+  send({ method, path, headers, body, last, signal, maxBytes, onData }: HttpRequest): Promise<HttpReply> {
     const payload = typeof body === "object" && Symbol.asyncIterator in body ? Readable.from(body) : body;
     return new Promise((resolve, reject) => {
       const chunks: Buffer[] = [];
@@ -69,7 +71,7 @@ export class HttpClient {
           chunks.push(chunk);
           onData?.(chunk, head);
           byteLength += chunk.length;
-          if (byteLength <= MAX_RESPONSE_BYTES) return;
+          if (byteLength <= (maxBytes ?? MAX_RESPONSE_BYTES)) return;
           finish();
           controller.abort(new Error("the response is too long"));
         },

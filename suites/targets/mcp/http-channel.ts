@@ -1,18 +1,13 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { createParser } from "eventsource-parser";
-import { type Fields, fieldsOf } from "../../spec/judges/finding.ts";
-import { HttpClient, type HttpReply, type HttpRequest, MAX_RESPONSE_BYTES, parseJson } from "./http.ts";
+import { type Fields, fieldsOf } from "../../../spec/judges/finding.ts";
+import { HttpClient, type HttpReply, type HttpRequest, MAX_RESPONSE_BYTES, parseJson } from "../http.ts";
+import { answerServer, type Channel, type Headers, type McpAnswer } from "./channel.ts";
 
-const METHOD_NOT_FOUND = -32601;
 /** A server should end a stream after its response. One that has not by then loses the connection. */
 const LINGER_MS = 1_000;
 const RESUME_AFTER_MS = 50;
 const MOST_RESUMPTIONS = 600;
-
-type Headers = Record<string, string>;
-
-/** An HTTP answer whose `body` and `text` are the JSON-RPC response, whether that came as JSON or as an event. */
-export type McpAnswer = Pick<HttpReply, "status" | "headers" | "body" | "text">;
 
 /** Where a stream that ended before its response can be taken up again. */
 interface Bookmark {
@@ -20,15 +15,15 @@ interface Bookmark {
   retryMs: number;
 }
 
-/**
- * JSON-RPC over Streamable HTTP. The SDK's client would hide what the checks judge: it drops an answer that is
- * malformed, reads without bound, and cancels a call where they hang up on it.
- */
-export class McpWire {
+/** JSON-RPC over Streamable HTTP, whether a response comes as JSON or as an event. */
+export class HttpChannel implements Channel {
   private readonly client: HttpClient;
   private lastId = 0;
 
-  constructor(private endpoint: URL) {
+  constructor(
+    private endpoint: URL,
+    private readonly maxBytes = MAX_RESPONSE_BYTES,
+  ) {
     this.client = new HttpClient(endpoint.origin);
   }
 
@@ -47,7 +42,6 @@ export class McpWire {
     return answer;
   }
 
-  /** Sends a notification, or the response to a request of the server's. */
   tell(message: Fields, headers: Headers): Promise<McpAnswer> {
     return this.send(this.posting(message, headers));
   }
@@ -71,7 +65,8 @@ export class McpWire {
 
   /** Python's frameworks redirect /mcp to /mcp/. The token never follows a redirect to another origin. */
   private async send(request: Omit<HttpRequest, "path">): Promise<HttpReply> {
-    const sendThere = (): Promise<HttpReply> => this.client.send({ ...request, path: this.endpoint.pathname });
+    const sendThere = (): Promise<HttpReply> =>
+      this.client.send({ ...request, maxBytes: this.maxBytes, path: this.endpoint.pathname + this.endpoint.search });
     const reply = await sendThere();
     const moved = [307, 308].includes(reply.status) && URL.parse(String(reply.headers.location), this.endpoint.href);
     if (!moved || moved.origin !== this.endpoint.origin) return reply;
@@ -95,7 +90,7 @@ export class McpWire {
         onEvent: ({ id: eventId, data: text }) => {
           bookmark.eventId = eventId ?? bookmark.eventId;
           const message = fieldsOf(parseJson(text));
-          if ("method" in message) this.answerServer(message, request.headers ?? {});
+          if ("method" in message) answerServer(this, message, request.headers ?? {});
           else if (stream && message.id === id) {
             resolve({ ...stream, text, body: message });
             timer ??= setTimeout(() => lingered.abort(), LINGER_MS);
@@ -110,18 +105,11 @@ export class McpWire {
       const signal = request.signal ? AbortSignal.any([request.signal, lingered.signal]) : lingered.signal;
       this.send({ ...request, signal, onData })
         .then((reply) => {
-          const cutOff = Number(reply.byteLength) > MAX_RESPONSE_BYTES;
+          if (Number(reply.byteLength) > this.maxBytes) return resolve({ ...reply, body: undefined, cutOff: true });
           const streamed = reply.status === 200 && (stream !== undefined || request.method === "GET");
-          resolve(streamed && !cutOff ? undefined : reply);
+          resolve(streamed ? undefined : reply);
         }, reject)
         .finally(() => clearTimeout(timer));
     });
-  }
-
-  /** This client declares no capability, so a ping is all that a server may ask of it. */
-  private answerServer({ id, method }: Fields, headers: Headers): void {
-    if (id === undefined) return;
-    const outcome = method === "ping" ? { result: {} } : { error: { code: METHOD_NOT_FOUND, message: "Not offered." } };
-    this.tell({ id, ...outcome }, headers).catch(() => {});
   }
 }

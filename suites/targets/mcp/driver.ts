@@ -1,12 +1,13 @@
 import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
-import { VERSION } from "../../spec/installation.ts";
-import { fieldsOf } from "../../spec/judges/finding.ts";
-import type { Reply } from "../../spec/judges/history.ts";
-import type { ReadyLine } from "../../spec/schemas/control.ts";
-import type { Call, Driver } from "./driver.ts";
-import { bearer, httpDriver } from "./http-driver.ts";
-import { CODE_OF_STATUS, mcpReply, refusalWithoutRun } from "./mcp-reply.ts";
-import { type McpAnswer, McpWire } from "./mcp-wire.ts";
+import { VERSION } from "../../../spec/installation.ts";
+import { fieldsOf } from "../../../spec/judges/finding.ts";
+import type { Reply } from "../../../spec/judges/history.ts";
+import type { ReadyLine } from "../../../spec/schemas/control.ts";
+import type { Call, Driver } from "../driver.ts";
+import { bearer, httpDriver } from "../http-driver.ts";
+import type { McpAnswer } from "./channel.ts";
+import { HttpChannel } from "./http-channel.ts";
+import { CODE_OF_STATUS, mcpReply, refusalWithoutRun } from "./reply.ts";
 
 /** Each case has tokens of its own, and a stateful server keeps every session that is not ended. */
 const MOST_SESSIONS = 256;
@@ -46,7 +47,7 @@ function refusedHandshake(answer: McpAnswer): Handshake {
 class Sessions {
   private readonly byToken = new Map<Call["token"], Session>();
 
-  constructor(private readonly wire: McpWire) {}
+  constructor(private readonly wire: HttpChannel) {}
 
   async call(call: Call, mayStartOver = true): Promise<Reply> {
     const { tool, token, input, signal } = call;
@@ -116,7 +117,7 @@ class Sessions {
 export async function mcpDriver({ url, control_url }: ReadyLine): Promise<Driver> {
   const base = url.replace(/(\/mcp)?\/?$/, "");
   const { post: _, ...http } = await httpDriver({ url: base, control_url });
-  const sessions = new Sessions(new McpWire(new URL(`${base}/mcp`)));
+  const sessions = new Sessions(new HttpChannel(new URL(`${base}/mcp`)));
   return {
     ...http,
     call: (call) => sessions.call(call),

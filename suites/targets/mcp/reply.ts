@@ -1,6 +1,6 @@
-import { fieldsOf, isObject } from "../../spec/judges/finding.ts";
-import type { Reply } from "../../spec/judges/history.ts";
-import type { ErrorCode } from "../../spec/protocol.ts";
+import { fieldsOf, isObject } from "../../../spec/judges/finding.ts";
+import type { Reply } from "../../../spec/judges/history.ts";
+import type { ErrorCode } from "../../../spec/protocol.ts";
 
 /** JSON-RPC's parse error, invalid request and invalid params. */
 const INPUT_ERRORS: unknown[] = [-32700, -32600, -32602];

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { MUTANTS } from "../../fixtures/mutants/index.ts";
-import { packageFile } from "../../spec/installation.ts";
-import { changed, run } from "../testing/command.ts";
+import { MUTANTS } from "../../../fixtures/mutants/index.ts";
+import { packageFile } from "../../../spec/installation.ts";
+import { changed, run } from "../../testing/command.ts";
 
 const STATEFUL = [process.execPath, "--import", "tsx", packageFile("suites/testing/stateful-mcp.ts")];
 

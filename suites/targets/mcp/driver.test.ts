@@ -3,9 +3,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { outcomeOf } from "../../spec/judges/history.ts";
-import { MAX_RESPONSE_BYTES } from "./http.ts";
-import { mcpDriver } from "./mcp-driver.ts";
+import { outcomeOf } from "../../../spec/judges/history.ts";
+import { MAX_RESPONSE_BYTES } from "../http.ts";
+import { mcpDriver } from "./driver.ts";
 
 const ENVELOPE = { run_id: "r", data: { schema_version: 1 } };
 const SUCCESS = { result: { content: [], structuredContent: ENVELOPE } };
