@@ -1,14 +1,14 @@
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
 import {
-  CallToolRequestSchema,
   type CallToolResult,
-  ErrorCode,
-  ListToolsRequestSchema,
-  McpError,
+  createMcpHandler,
+  isLegacyRequest,
   type Tool as McpTool,
-} from "@modelcontextprotocol/sdk/types.js";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "@modelcontextprotocol/server";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
 import { z } from "zod";
 import { VERSION } from "../../spec/installation.ts";
 import { STATUS_OF_CODE, TOOLS, type Tool } from "../../spec/protocol.ts";
@@ -57,7 +57,7 @@ const SERVER_OPTIONS = {
   jsonSchemaValidator: new AjvJsonSchemaValidator(),
 };
 
-/** One request to `/mcp`. There are no sessions, so a client carries on across restarts and replicas. */
+/** One request to `/mcp`, in either era. There are no sessions, so a client carries on across restarts and replicas. */
 export class McpExchange extends HttpExchange {
   override async serve(): Promise<void> {
     try {
@@ -70,25 +70,47 @@ export class McpExchange extends HttpExchange {
       const { status, code, message } = Refusal.from(error);
       if (status === 405) this.response.setHeader("allow", "POST");
       if (code === "unauthenticated") this.response.setHeader("www-authenticate", "Bearer");
-      const refusal = { code: ErrorCode.InvalidRequest, message, data: { code } };
+      const refusal = { code: ProtocolErrorCode.InvalidRequest, message, data: { code } };
       this.send(status ?? STATUS_OF_CODE[code], { jsonrpc: "2.0", id: null, error: refusal });
     }
   }
 
-  /** Without sessions, the SDK needs a new server and transport for each request. */
+  /** The request has no signal, so a hang-up cancels nothing, and each run comes to its own end. */
   async dispatch(parsedBody: unknown): Promise<Response> {
-    const server = new Server({ name: "rangecheck-ref", version: VERSION }, SERVER_OPTIONS);
-    server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: LISTING }));
-    server.setRequestHandler(CallToolRequestSchema, ({ params }) => this.callTool(params.name, params.arguments));
-    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
-    await server.connect(transport);
     const headers = this.request.headers as Record<string, string>;
-    return transport.handleRequest(new Request("http://localhost/mcp", { method: "POST", headers }), { parsedBody });
+    const request = new Request("http://localhost/mcp", { method: "POST", headers });
+    const isOld = await isLegacyRequest(request, parsedBody);
+    return isOld ? this.serveOldEra(request, parsedBody) : this.serveNewEra(request, parsedBody);
+  }
+
+  /** The SDK's own handler would answer these with event streams, where JSON does. */
+  async serveOldEra(request: Request, parsedBody: unknown): Promise<Response> {
+    const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
+    await this.newServer().connect(transport);
+    return transport.handleRequest(request, { parsedBody });
+  }
+
+  /** The tools never change, so there is nothing to subscribe to, and every answer is JSON. */
+  serveNewEra(request: Request, parsedBody: unknown): Promise<Response> {
+    const handler = createMcpHandler(() => this.newServer(), { legacy: "reject", maxSubscriptions: 0, keepAliveMs: 0 });
+    return handler.fetch(request, { parsedBody });
+  }
+
+  /** Without sessions, the SDK needs a new server for each request. */
+  newServer(): Server {
+    const server = new Server({ name: "rangecheck-ref", version: VERSION }, SERVER_OPTIONS);
+    server.setRequestHandler("tools/list", () => this.listTools());
+    server.setRequestHandler("tools/call", ({ params }) => this.callTool(params.name, params.arguments));
+    return server;
+  }
+
+  listTools(): { tools: McpTool[] } {
+    return { tools: LISTING };
   }
 
   async callTool(name: string, input: unknown): Promise<CallToolResult> {
     const tool = TOOLS.find((known) => known === name);
-    if (!tool) throw new McpError(ErrorCode.InvalidParams, `The tools are ${TOOLS.join(", ")}.`);
+    if (!tool) throw new ProtocolError(ProtocolErrorCode.InvalidParams, `The tools are ${TOOLS.join(", ")}.`);
     const envelope = await this.services.controller.call(tool, this.token(), input);
     // Many hosts show a model the text alone.
     const content = [{ type: "text" as const, text: this.encode(envelope) }];

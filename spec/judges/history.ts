@@ -8,6 +8,8 @@ export interface Reply {
   status?: number;
   /** MCP's flag. */
   isError?: boolean;
+  /** The MCP result whose `structuredContent` is the body. */
+  mcpResult?: Fields;
   /** The body as it was sent, and its length in bytes. */
   text?: string;
   byteLength?: number;

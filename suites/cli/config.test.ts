@@ -70,7 +70,10 @@ describe("a config file", () => {
 test("init writes a config that works, and never over another", async () => {
   const folder = project();
   expect((await rangecheck(["init", "--transport", "mcp"], folder)).code).toBe(0);
-  expect((await run(QUICK, folder)).report).toMatchObject({ verdict: "accepted", target: { transport: "mcp" } });
+  expect((await run(QUICK, folder)).report).toMatchObject({
+    verdict: "accepted",
+    target: { transport: "mcp 2025-11-25 and 2026-07-28" },
+  });
   const written = readFileSync(join(folder, FILE), "utf8");
   expect((await rangecheck(["init", "--", "other"], folder)).stderr).toContain("exists already");
   expect(readFileSync(join(folder, FILE), "utf8")).toBe(written);

@@ -13,6 +13,8 @@ export interface CaseTry {
   check: ServerCheck;
   given: unknown;
   round: number;
+  /** The revision of MCP that its calls use. */
+  revision?: string;
 }
 
 export interface AttemptResult {
@@ -70,14 +72,14 @@ function attemptOf(
 
 /** Runs one case once: the check, then the ledger against its history, then a look at the target's health. */
 export async function attemptCase(
-  { check, given, round }: CaseTry,
+  { check, given, round, revision }: CaseTry,
   on: Supervisor,
   settings: RunSettings,
   signal: AbortSignal,
 ): Promise<AttemptResult> {
   await on.ready();
   const since = on.collapses;
-  const context = new CaseContext(on.target, settings, signal, round);
+  const context = new CaseContext(on.target, settings, signal, round, revision);
   const { steps, transport } = context;
 
   const stops: Error[] = [];

@@ -20,7 +20,7 @@ export type Cost =
  * Where one of these is not met, the check is not applicable. What it needs of the driver it simply uses, and is
  * untested where that is lacking.
  */
-export type Condition = "hold" | "path" | "raw HTTP" | "status" | "replicas" | "ledger";
+export type Condition = "hold" | "path" | "raw HTTP" | "status" | "replicas" | "ledger" | "tools/list" | "MCP endpoint";
 
 export interface Placement {
   requires?: Condition[];

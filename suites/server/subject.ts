@@ -13,6 +13,7 @@ import type { Condition, ServerCheck } from "./check.ts";
 import { expectListening, firstCalls, firstPage, obstacleIn, type TargetTraits } from "./first-contact.ts";
 import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
+import { firstListing, type McpOffer } from "./mcp-contact.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -111,6 +112,8 @@ export class ServerSubject implements Subject<ServerCheck> {
       status: !givesStatus && "answers have no status on this transport",
       replicas: !this.declares("replicas") && "the target does not declare replicas",
       ledger: !this.profiles.includes("ledger") && "the ledger profile is not claimed",
+      "tools/list": !this.target.driver.listTools && "calls are not MCP's, or the driver has no listTools",
+      "MCP endpoint": !this.target.driver.officialClient && "calls do not go to /mcp",
     };
     return requires.map((condition) => unmet[condition]).find((reason): reason is string => Boolean(reason));
   }
@@ -125,7 +128,23 @@ export class ServerSubject implements Subject<ServerCheck> {
     return queue === "own" ? {} : { atOnce: cost.includes("time") ? TIMED_CASES_AT_ONCE : atOnce };
   }
 
+  /** Over MCP a case runs in each era that the server offers, and is reached only if it is reached in all. */
   async execute(check: ServerCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
+    const revisions = [...(this.settings.mcp?.keys() ?? [undefined])];
+    const tries = await Promise.all(revisions.map((revision) => this.executeIn(revision, check, given, signal)));
+    const weightOf = (attempts: Attempt[]): number => {
+      const { stoppedBy, inconclusive, costly } = attempts.at(-1) ?? {};
+      return (stoppedBy ? 4 : 0) + (inconclusive ? 2 : 0) + (costly ? 1 : 0);
+    };
+    return tries.sort((a, b) => weightOf(a) - weightOf(b)).flat();
+  }
+
+  private async executeIn(
+    revision: string | undefined,
+    check: ServerCheck,
+    given: unknown,
+    signal: AbortSignal,
+  ): Promise<Attempt[]> {
     const { blocked } = this;
     if (blocked && check.covers.every((id) => blocked.profiles.includes(requirement(id).profile)))
       return [blocked.attempt];
@@ -134,7 +153,7 @@ export class ServerSubject implements Subject<ServerCheck> {
     let queue = this.queueOf(check);
     for (let round = 1, suspected = false; round <= MOST_ROUNDS; round++) {
       const result = await this.scheduler.run(queue, yieldsOf(check), (on) =>
-        this.attemptOn(on, { check, given, round }, signal),
+        this.attemptOn(on, { check, given, round, revision }, signal),
       );
       if (!result) break;
       const { attempt, doubtful, collapse, stalled } = result;
@@ -161,8 +180,10 @@ export class ServerSubject implements Subject<ServerCheck> {
 
   observations(): Pick<Observations, "target" | "uncredited" | "resources"> {
     const { name, version, commit, capabilities = [] } = this.described;
+    const revisions = [...(this.settings.mcp?.keys() ?? [])].join(" and ");
+    const transport = revisions ? `${this.transport} ${revisions}` : this.transport;
     return {
-      target: { name, version: String(version), commit: commit ?? undefined, transport: this.transport, capabilities },
+      target: { name, version: String(version), commit: commit ?? undefined, transport, capabilities },
       uncredited: this.target.driver.uncredited ?? {},
       resources: this.settings.resources,
     };
@@ -210,6 +231,11 @@ export class ServerSubject implements Subject<ServerCheck> {
     const learn = (traits: TargetTraits): void => {
       this.traits = traits;
     };
+    const learnOffer = (offer: McpOffer): void => {
+      this.settings.mcp = offer;
+    };
+    const { mcpRevisions, listTools } = this.target.driver;
+    if ((mcpRevisions || listTools) && (await blocks(firstListing(learnOffer), [...SERVER_PROFILES]))) return;
     if (await blocks(firstCalls(learn), [...SERVER_PROFILES])) return;
     const readsLedger = this.profiles.includes("ledger") && this.target.driver.page !== undefined;
     this.settings.ledgerAnswers = !readsLedger || !(await blocks(firstPage, ["ledger"]));

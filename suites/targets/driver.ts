@@ -2,6 +2,7 @@ import type { Reply } from "../../spec/judges/history.ts";
 import type { Tool } from "../../spec/protocol.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import type { Description, Retained } from "../../spec/schemas/control.ts";
+import type { OfficialClient } from "./mcp/official-client.ts";
 
 export interface Call {
   tool: Tool;
@@ -11,6 +12,8 @@ export interface Call {
   input: Record<string, unknown>;
   /** Set on a call that the check means to hang up on. */
   signal?: AbortSignal;
+  /** The revision of MCP to speak, which is one that `mcpRevisions` gave. */
+  revision?: string;
 }
 
 /** A request body given as bytes. */
@@ -84,6 +87,13 @@ export interface Driver {
   page?(token: string | undefined, query: Record<string, string>, runId?: string): Promise<Reply>;
   /** Opens a stream of the ledger, and sends nothing on it yet. */
   stream?(listener: StreamListener, runId?: string): Promise<StreamSocket>;
+
+  /** For MCP: the revisions that the server offers. Every case runs in each. */
+  mcpRevisions?(token: string): Promise<string[]>;
+  /** For MCP: the tools of all pages of `tools/list`, or how the server refused that. */
+  listTools?(token: string, revision?: string): Promise<{ tools: Record<string, unknown>[] } | { refusal: string }>;
+  /** @internal The official client at the server's `/mcp`, which only `--transport mcp` has. */
+  officialClient?(token: string | undefined, revision?: string): Promise<OfficialClient>;
 
   close?(): Promise<void>;
 }

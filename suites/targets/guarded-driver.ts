@@ -30,7 +30,7 @@ const Shape = z.object({
 });
 
 const Reply = z.custom((value) => typeof value === "object" && value !== null && "body" in value, "expected { body }");
-const METHODS: Record<Exclude<keyof Driver, "tools" | "uncredited" | "hold">, [Role, z.ZodType?]> = {
+const METHODS: Record<Exclude<keyof Driver, "tools" | "uncredited" | "hold" | "officialClient">, [Role, z.ZodType?]> = {
   describe: ["set-up", Description.partial({ capabilities: true })],
   grant: ["set-up", Granted.shape.token],
   retain: ["set-up", Retained],
@@ -44,6 +44,8 @@ const METHODS: Record<Exclude<keyof Driver, "tools" | "uncredited" | "hold">, [R
   post: ["protocol", Reply],
   page: ["protocol", Reply],
   stream: ["protocol"],
+  mcpRevisions: ["set-up", z.array(z.string())],
+  listTools: ["set-up", z.union([z.object({ tools: z.array(z.looseObject({})) }), z.object({ refusal: z.string() })])],
 };
 
 /** An error with the first lines of its stack that are in the user's own code. */

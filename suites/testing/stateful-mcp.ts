@@ -1,4 +1,4 @@
-// A target whose /mcp is built plainly on the official SDK: sessions, event streams, and zod to refuse input.
+// A target whose /mcp is built plainly on version 1 of the official SDK: sessions, event streams, and zod to refuse input.
 // The reference does the work behind it, and serves the ledger.
 import { randomUUID } from "node:crypto";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
@@ -17,7 +17,11 @@ async function newSession(reference: ReferenceServer, token?: string) {
   for (const tool of TOOLS) {
     server.registerTool(tool, { inputSchema: INPUTS[tool] as z.ZodType }, async (input) => {
       const envelope = await reference.services.controller.call(tool, token, input);
-      return { content: [], structuredContent: envelope, isError: "error" in envelope };
+      return {
+        content: [{ type: "text" as const, text: JSON.stringify(envelope) }],
+        structuredContent: envelope,
+        isError: "error" in envelope,
+      };
     });
   }
   const transport: StreamableHTTPServerTransport = new StreamableHTTPServerTransport({

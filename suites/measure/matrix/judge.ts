@@ -24,8 +24,13 @@ export interface Way {
   out: string;
 }
 
-async function runSuite({ verb, command }: MatrixRun, { seed, out }: Way, flags: string[]): Promise<Report | string> {
+async function runSuite(
+  { verb, command, transport }: MatrixRun,
+  { seed, out }: Way,
+  flags: string[],
+): Promise<Report | string> {
   const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), verb, "--seed", String(seed), "--out", out];
+  if (transport) suite.push("--transport", transport);
   const run = new Launched([...suite, ...flags, "--", ...command], { GITHUB_ACTIONS: "" });
   const code = await run.ended;
   await run.stop("SIGKILL");

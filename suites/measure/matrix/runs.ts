@@ -13,6 +13,7 @@ export interface MatrixRun {
   name: string;
   verb: "run" | "client";
   command: string[];
+  transport?: "mcp";
   /** None for a lawful one. A mutant that a tool made names no requirement. */
   breaks?: RequirementId | "anything";
 }
@@ -20,8 +21,8 @@ export interface MatrixRun {
 interface Family {
   verb: MatrixRun["verb"];
   bin: string;
-  mutants: Pick<Mutant, "name" | "breaks">[];
-  variants: Pick<Variant, "name" | "group">[];
+  mutants: Pick<Mutant, "name" | "breaks" | "transport">[];
+  variants: Pick<Variant, "name" | "group" | "transport">[];
 }
 
 const SERVERS: Family = { verb: "run", bin: "dist/fixtures/mutants/bin.js", mutants: MUTANTS, variants: VARIANTS };
@@ -33,10 +34,16 @@ const CLIENTS: Family = {
 };
 const FAMILIES = [SERVERS, CLIENTS];
 
-const matrixRun = ({ verb, bin }: Family, name: string, changes: string[], breaks?: RequirementId): MatrixRun => ({
+const matrixRun = (
+  { verb, bin, mutants, variants }: Family,
+  name: string,
+  changes: string[],
+  breaks?: RequirementId,
+): MatrixRun => ({
   name: verb === "client" ? `client/${name}` : name,
   verb,
   command: [process.execPath, packageFile(bin), ...changes],
+  transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,
   breaks,
 });
 

@@ -8,10 +8,16 @@ const numberOf = (ids: string[], id: string): number => [...new Set([...ids, id]
 export class Callers {
   private readonly all: Caller[] = [];
   private readonly withdrawn = new Set<string>();
+  private readonly leftOut = new Set<string>();
   private readonly counts = new Map<string, number>();
 
   get workspaces(): string[] {
-    return [...new Set(this.all.map(({ workspace }) => workspace))];
+    return [...new Set(this.all.map(({ workspace }) => workspace))].filter((it) => !this.leftOut.has(it));
+  }
+
+  /** Keeps a workspace's ledger from being reconciled with the case's history. */
+  leaveOut(workspace: string): void {
+    this.leftOut.add(workspace);
   }
 
   add(caller: Caller): void {

@@ -17,6 +17,7 @@ import type { Timeouts } from "../../targets/timeouts.ts";
 import { LeakFinder } from "../history/leaks.ts";
 import { reconcile } from "../history/reconcile.ts";
 import { Recorder } from "../history/recorder.ts";
+import type { Listing, McpOffer } from "../mcp-contact.ts";
 import type { Artifact } from "./artifact.ts";
 import { Caller } from "./caller.ts";
 import { Callers } from "./callers.ts";
@@ -36,6 +37,7 @@ export interface RunSettings {
   ledgerAnswers: boolean;
   /** Knows the tokens of every case, any of which the target's log may show. */
   leaks: LeakFinder;
+  mcp?: McpOffer;
   isNewRunId(runId: string, of: Target): boolean;
 }
 
@@ -67,6 +69,7 @@ export class CaseContext {
     readonly settings: RunSettings,
     readonly signal: AbortSignal,
     round: number,
+    readonly revision?: string,
   ) {
     this.leeway = settings.timeouts.scale * round;
     this.timeouts = settings.timeouts;
@@ -82,6 +85,16 @@ export class CaseContext {
 
   get hasPeek(): boolean {
     return this.hasLedger && this.target.driver.tools?.includes("peek") !== false;
+  }
+
+  /** What `tools/list` gave in this case's revision of MCP. */
+  get listing(): Listing | undefined {
+    return this.settings.mcp?.get(this.revision);
+  }
+
+  /** How a step says which revision of MCP it used. */
+  get inRevision(): string {
+    return this.revision ? ` (MCP ${this.revision})` : "";
   }
 
   get largeBytes(): number {

@@ -13,6 +13,7 @@ import { INTEGRITY_CHECKS } from "./integrity.ts";
 import { INTEGRITY_RACE_CHECKS } from "./integrity-races.ts";
 import { LEDGER_CHECKS } from "./ledger.ts";
 import { LONG_LEDGER_CHECKS } from "./long-ledger.ts";
+import { MCP_CHECKS } from "./mcp.ts";
 import { OPEN_CHECKS } from "./open.ts";
 import { PAGE_CHECKS } from "./pages.ts";
 import { PEEK_CHECKS } from "./peek.ts";
@@ -31,6 +32,7 @@ import { WIRE_CHECKS } from "./wire.ts";
 export const SERVER_CHECKS: ServerCheck[] = [
   ...READ_CHECKS,
   ...WIRE_CHECKS,
+  ...MCP_CHECKS,
   ...OPEN_CHECKS,
   ...CLOSE_CHECKS,
   ...EXPIRY_CHECKS,

@@ -15,6 +15,7 @@ import type { Artifact } from "../case/artifact.ts";
 import type { Caller } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { judgeResult } from "./judge-call.ts";
+import { judgeMcpResult } from "./judge-mcp.ts";
 
 /** How to send a call, where that is not the plain way. */
 export interface Sending {
@@ -93,7 +94,7 @@ export class Recorder {
     const input = { ...request.input, ...request.change };
     const send = (): Promise<Reply> => {
       const { driver } = caller.target;
-      const call = { tool, token: caller.token, input, signal: hangUp };
+      const call = { tool, token: caller.token, input, signal: hangUp, revision: this.context.revision };
       return raw && driver.post ? driver.post(call, raw) : driver.call(call);
     };
     if (typeof request.input.offset === "number") this.context.leaks.watch(artifact.bytes, request.input.offset);
@@ -103,7 +104,7 @@ export class Recorder {
       firstSentAt ??= exchange.sentAt;
       const { run_id } = fieldsOf(exchange.reply?.body);
       const what = (): string =>
-        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}`;
+        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}${this.context.inRevision}`;
       const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
       const answer: Answer = Object.assign(exchange, {
         actor: caller.actor,
@@ -114,7 +115,13 @@ export class Recorder {
         artifact,
         firstSentAt,
         silence,
-        step: stepOf(caller, what, () => `${TOOL_PATHS[tool]} ${body()}`, exchange, silence),
+        step: stepOf(
+          caller,
+          what,
+          () => `${this.context.revision ? `tools/call ${tool}` : TOOL_PATHS[tool]} ${body()}`,
+          exchange,
+          silence,
+        ),
       });
       this.calls.push(answer);
       this.context.steps.add(answer.step);
@@ -164,6 +171,8 @@ export class Recorder {
     steps.reach("call", tool);
     if (!mayBeMishandled(raw))
       steps.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
+    const { listing } = this.context;
+    if (listing) steps.report(judgeMcpResult(answer, listing instanceof Map ? listing.get(tool) : undefined), step);
     if (runId && !this.context.settings.isNewRunId(runId, this.context.target)) {
       steps.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
     }

@@ -1,7 +1,7 @@
 import { type Fields, fieldsOf } from "../../../spec/judges/finding.ts";
 import type { HttpReply } from "../http.ts";
 
-const METHOD_NOT_FOUND = -32601;
+export const METHOD_NOT_FOUND = -32601;
 
 export type Headers = Record<string, string>;
 

@@ -5,16 +5,38 @@ import { changed, run } from "../../testing/command.ts";
 
 const STATEFUL = [process.execPath, "--import", "tsx", packageFile("suites/testing/stateful-mcp.ts")];
 
+const BOTH = "mcp 2025-11-25 and 2026-07-28";
+
 test.each([
-  ["the reference", ["--effort", "0.2"]],
-  ["a stateful server on the official SDK", ["--effort", "0.05", "--", ...STATEFUL]],
-])("%s qualifies over MCP", async (_name, args) => {
+  ["the reference", BOTH, ["--effort", "0.1"]],
+  ["a stateful server on version 1 of the SDK", "mcp 2025-11-25", ["--effort", "0.05", "--", ...STATEFUL]],
+])("%s qualifies over %s", async (_name, transport, args) => {
   const { report, output, having } = await run(["--transport", "mcp", ...args], packageFile("."));
-  expect([report.verdict, report.target.transport], output).toEqual(["qualified", "mcp"]);
-  expect(having("not_applicable")).toEqual(["input.malformed", "input.size"]);
+  expect([report.verdict, report.target.transport], output).toEqual(["qualified", transport]);
+  expect([having("not_applicable"), having("fail")]).toEqual([["input.malformed", "input.size"], []]);
+});
+
+test("a server of the new era alone passes, and the report names that revision", async () => {
+  const { report, having } = await run(["--transport", "mcp", "--only", "mcp", "--", ...changed("mcp-new-era-only")]);
+  expect(report.target.transport).toBe("mcp 2026-07-28");
+  expect(having("pass")).toEqual(["mcp.tools", "mcp.output-schema", "mcp.text", "mcp.client"]);
 });
 
 test.each([
+  ["old", "2025-11-25"],
+  ["new", "2026-07-28"],
+])("a fault in the %s era alone is caught, and its step names %s", async (era, revision) => {
+  const target = changed(`mcp-refusals-unflagged-in-the-${era}-era`);
+  const { report } = await run(["--transport", "mcp", "--only", "wire.status", "--no-shrink", "--", ...target]);
+  expect([report.verdict, report.target.transport]).toEqual(["failed", BOTH]);
+  expect(report.failures[0]?.steps.at(-1)).toContain(`(MCP ${revision})`);
+});
+
+test.each([
+  "mcp-no-tools-list-in-the-old-era",
+  "mcp-schema-rejects-refusals",
+  "mcp-no-text",
+  "mcp-tools-capability-not-declared",
   "base64-url-safe",
   "error-quotes-the-slice",
   "numeric-strings-coerced",

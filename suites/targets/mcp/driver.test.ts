@@ -109,6 +109,20 @@ test("a stream that ends early is resumed from its last event, and without one i
   await expect(call()).rejects.toThrow("ended without a response");
 });
 
+test("a call that names no revision moves to the new era where initialize is refused for it", async () => {
+  const refusal = json({ error: { code: -32022, data: { supported: ["2026-07-28"] } } });
+  const echo: Answer = (response, id, { headers }) =>
+    json({ result: { structuredContent: { name: headers["mcp-name"] } } })(response, id, undefined);
+  const { call, seen } = await serving([echo, echo], refusal);
+  for (const _ of [1, 2]) expect((await call()).body).toEqual({ name: "peek" });
+  expect(seen.map((it) => it.split(" ")[0])).toEqual(["initialize", "tools/call", "tools/call"]);
+});
+
+test("overload is not taken for an era that is not offered", async () => {
+  const { driver } = await serving([], status(503));
+  await expect(driver.mcpRevisions?.("a")).rejects.toMatchObject({ name: "ControlError", status: 503 });
+});
+
 test("each token has a session, which is opened anew when it is lost, and ended at the close", async () => {
   const { call, seen, driver } = await serving([json(SUCCESS), json(SUCCESS), status(404), json(SUCCESS)]);
   for (const token of ["a", "b", "a"]) expect((await call(token)).body).toEqual(ENVELOPE);

@@ -1,31 +1,12 @@
-import { LATEST_PROTOCOL_VERSION } from "@modelcontextprotocol/sdk/types.js";
-import { VERSION } from "../../../spec/installation.ts";
-import { fieldsOf } from "../../../spec/judges/finding.ts";
 import type { Reply } from "../../../spec/judges/history.ts";
 import type { ReadyLine } from "../../../spec/schemas/control.ts";
-import type { Call, Driver } from "../driver.ts";
+import { type Call, ControlError, type Driver } from "../driver.ts";
 import { bearer, httpDriver } from "../http-driver.ts";
-import type { McpAnswer } from "./channel.ts";
+import { type Channel, type McpAnswer, McpFailure } from "./channel.ts";
 import { HttpChannel } from "./http-channel.ts";
-import { CODE_OF_STATUS, mcpReply, refusalWithoutRun } from "./reply.ts";
-
-/** Each case has tokens of its own, and a stateful server keeps every session that is not ended. */
-const MOST_SESSIONS = 256;
-/** MCP prescribes 404 for a session that the server has lost. Servers built on the SDK's examples say 400. */
-const SESSION_LOST = [404, 400];
-const SESSION_ID = "mcp-session-id";
-const HELLO = {
-  protocolVersion: LATEST_PROTOCOL_VERSION,
-  capabilities: {},
-  clientInfo: { name: "rangecheck", version: VERSION },
-};
-
-type Handshake = { headers: Record<string, string> } | { refusal: Reply };
-
-interface Session {
-  handshake: Promise<Handshake>;
-  callsUnderWay: number;
-}
+import { CODE_OF_STATUS, isBusy, mcpReply, refusalWithoutRun } from "./reply.ts";
+import { Declined, ERAS, type Era, eraOf, Session } from "./session.ts";
+import { Sessions } from "./sessions.ts";
 
 function replyOf({ status, headers, body, text }: McpAnswer): Reply {
   const date = Date.parse(String(headers.date)) || undefined;
@@ -36,93 +17,74 @@ function replyOf({ status, headers, body, text }: McpAnswer): Reply {
 }
 
 /** No call was made, so 403 can have no run and refuses the token, and no other refusal is about the call's input. */
-function refusedHandshake(answer: McpAnswer): Handshake {
+function replyInPlaceOfCall(error: unknown): Reply {
+  if (!(error instanceof Declined)) throw error;
+  const { method, answer } = error;
   const { status, text } = answer;
-  if ([401, 403].includes(status)) return { refusal: replyOf({ ...answer, status: 401 }) };
-  if (CODE_OF_STATUS[status] === "unavailable") return { refusal: replyOf(answer) };
-  return { refusal: { body: undefined, status, text: `initialize at /mcp was answered: ${text}`, byteLength: 0 } };
+  if ([401, 403].includes(status)) return replyOf({ ...answer, status: 401 });
+  if (isBusy(status)) return replyOf(answer);
+  return { body: undefined, status, text: `${method} at /mcp was answered: ${text}`, byteLength: 0 };
 }
 
-/** One session for each token, the least recently used first. */
-class Sessions {
-  private readonly byToken = new Map<Call["token"], Session>();
+/** Overload says nothing of what a server offers, so it becomes the error that has a set-up call tried again. */
+function refusalIn(error: unknown): string {
+  if (error instanceof Declined && isBusy(error.answer.status)) throw new ControlError(error.message, 503);
+  if (error instanceof McpFailure) return error.message;
+  throw error;
+}
 
-  constructor(private readonly wire: HttpChannel) {}
-
-  async call(call: Call, mayStartOver = true): Promise<Reply> {
-    const { tool, token, input, signal } = call;
-    const session = this.enter(token);
-    try {
-      const handshake = await session.handshake.catch((error) => {
-        this.forget(token, session);
-        throw error;
-      });
-      if ("refusal" in handshake) {
-        this.forget(token, session);
-        return handshake.refusal;
-      }
-      const answer = await this.wire.request("tools/call", { name: tool, arguments: input }, handshake.headers, signal);
-      const lost = SESSION_ID in handshake.headers && SESSION_LOST.includes(answer.status);
-      if (!lost || !mayStartOver) return replyOf(answer);
-      this.forget(token, session);
-      return await this.call(call, false);
-    } finally {
-      session.callsUnderWay -= 1;
-    }
-  }
-
-  async close(): Promise<void> {
-    await this.endIdle(0);
-    await this.wire.close();
-  }
-
-  private enter(token: Call["token"]): Session {
-    const session = this.byToken.get(token) ?? { handshake: this.shakeHands(token), callsUnderWay: 0 };
-    session.callsUnderWay += 1;
-    this.byToken.delete(token);
-    this.byToken.set(token, session);
-    void this.endIdle(MOST_SESSIONS);
-    return session;
-  }
-
-  private forget(token: Call["token"], session: Session): void {
-    if (this.byToken.get(token) === session) this.byToken.delete(token);
-  }
-
-  private async endIdle(keep: number): Promise<void> {
-    if (this.byToken.size <= keep) return;
-    const oldest = [...this.byToken].slice(0, this.byToken.size - keep);
-    const idle = oldest.filter(([, session]) => session.callsUnderWay === 0);
-    await Promise.all(
-      idle.map(async ([token, session]) => {
-        this.forget(token, session);
-        const handshake = await session.handshake;
-        if ("headers" in handshake && SESSION_ID in handshake.headers) await this.wire.endSession(handshake.headers);
-      }),
-    );
-  }
-
-  private async shakeHands(token: Call["token"]): Promise<Handshake> {
-    const answer = await this.wire.request("initialize", HELLO, bearer(token));
-    const { protocolVersion } = fieldsOf(fieldsOf(answer.body).result);
-    if (typeof protocolVersion !== "string") return refusedHandshake(answer);
-    const id = answer.headers[SESSION_ID];
-    const headers = { ...bearer(token), "mcp-protocol-version": protocolVersion, ...(id && { [SESSION_ID]: `${id}` }) };
-    const noted = await this.wire.tell({ method: "notifications/initialized" }, headers);
-    return noted.status < 300 ? { headers } : refusedHandshake(noted);
+async function revisionIn(channel: Channel, era: Era, token: Call["token"]): Promise<string[]> {
+  try {
+    const session = await Session.offered(channel, era, bearer(token));
+    await session.end();
+    return [session.revision];
+  } catch (error) {
+    refusalIn(error);
+    return [];
   }
 }
 
 /** The driver for the spec's MCP binding. The ledger and the control API stay as they are over HTTP. */
 export async function mcpDriver({ url, control_url }: ReadyLine): Promise<Driver> {
   const base = url.replace(/(\/mcp)?\/?$/, "");
+  const endpoint = new URL(`${base}/mcp`);
   const { post: _, ...http } = await httpDriver({ url: base, control_url });
-  const sessions = new Sessions(new HttpChannel(new URL(`${base}/mcp`)));
+  const channel = new HttpChannel(endpoint);
+  const sessions = { old: new Sessions(channel, "old"), new: new Sessions(channel, "new") };
+  let usualEra: Era = "old";
+
+  /** A call that names no revision goes in the old era, until the server shows that it has the new one alone. */
+  const callInUsualEra = (call: Call): Promise<McpAnswer> =>
+    sessions[usualEra].call(call).catch(async (error) => {
+      if (!(error instanceof Declined && error.namesNewEra)) throw error;
+      usualEra = "new";
+      return sessions.new.call(call);
+    });
+
   return {
     ...http,
-    call: (call) => sessions.call(call),
+    call: (call) =>
+      (call.revision ? sessions[eraOf(call.revision)].call(call) : callInUsualEra(call)).then(
+        replyOf,
+        replyInPlaceOfCall,
+      ),
+    mcpRevisions: async (token) => (await Promise.all(ERAS.map((era) => revisionIn(channel, era, token)))).flat(),
+    async listTools(token, revision) {
+      let session: Session | undefined;
+      try {
+        session = await Session.open(channel, revision ? eraOf(revision) : usualEra, bearer(token));
+        return { tools: await session.listTools() };
+      } catch (error) {
+        return { refusal: refusalIn(error) };
+      } finally {
+        await session?.end();
+      }
+    },
+    officialClient: async (token, revision) =>
+      new (await import("./official-client.ts")).OfficialClient(endpoint, token, revision),
     async close() {
-      await Promise.all([sessions.close(), http.close?.()]);
+      await sessions.old.endIdle();
+      await Promise.all([channel.close(), http.close?.()]);
     },
   };
 }

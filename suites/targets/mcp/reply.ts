@@ -15,6 +15,8 @@ export const CODE_OF_STATUS: Record<number, ErrorCode> = {
   503: "unavailable",
 };
 
+export const isBusy = (status: number): boolean => CODE_OF_STATUS[status] === "unavailable";
+
 /** The server sent no envelope, so the inline limit has nothing to apply to. */
 export const refusalWithoutRun = (code: ErrorCode, message: string): Reply => ({
   body: { run_id: null, error: { code, message } },
@@ -26,7 +28,8 @@ export const refusalWithoutRun = (code: ErrorCode, message: string): Reply => ({
 export function mcpReply(response: unknown, text = JSON.stringify(response)): Reply {
   const { result, error } = fieldsOf(response);
   const { structuredContent, isError } = fieldsOf(result);
-  if (isObject(structuredContent)) return { body: structuredContent, isError: isError === true, text };
+  if (isObject(structuredContent))
+    return { body: structuredContent, isError: isError === true, text, mcpResult: fieldsOf(result) };
   if (isError === true || INPUT_ERRORS.includes(fieldsOf(error).code)) return refusalWithoutRun("invalid_input", text);
   return { body: undefined, text, byteLength: 0 };
 }

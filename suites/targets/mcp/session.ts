@@ -1,6 +1,6 @@
 import { VERSION } from "../../../spec/installation.ts";
 import { cut, type Fields, fieldsOf } from "../../../spec/judges/finding.ts";
-import { type Channel, type Headers, type McpAnswer, McpFailure, resultOf } from "./channel.ts";
+import { type Channel, type Headers, type McpAnswer, McpFailure, METHOD_NOT_FOUND, resultOf } from "./channel.ts";
 import { argumentHeaders, headerValue } from "./headers.ts";
 
 /** The old era opens with `initialize`. In the new one there is no session, and each request names its revision. */
@@ -9,6 +9,7 @@ export type Era = (typeof ERAS)[number];
 
 /** What this client asks for. In the old era a server may answer with an earlier revision. */
 export const REVISIONS: Record<Era, string> = { old: "2025-11-25", new: "2026-07-28" };
+export const eraOf = (revision: string): Era => (revision === REVISIONS.new ? "new" : "old");
 
 export const CLIENT_INFO = { name: "rangecheck", version: VERSION };
 const SESSION_ID = "mcp-session-id";
@@ -29,6 +30,11 @@ export class Declined extends McpFailure {
     const status = answer.status === 200 ? "" : `status ${answer.status} and `;
     const text = answer.cutOff ? "more than the size limit" : JSON.stringify(cut(answer.text, 300));
     super(`The MCP server answered ${method} with ${status}${text}.`);
+  }
+
+  /** A server of the new era alone refuses `initialize` with the revisions that it has. */
+  get namesNewEra(): boolean {
+    return this.method === "initialize" && this.answer.text.includes(REVISIONS.new);
   }
 }
 
@@ -66,6 +72,10 @@ export class Session {
     const answer = await session.request("server/discover", {}, signal);
     const { supportedVersions } = resultOf(answer);
     if (Array.isArray(supportedVersions) && supportedVersions.includes(REVISIONS.new)) return session;
+    // A server that lacks discovery still offers the era if it lists its tools in that era's form.
+    if (supportedVersions === undefined && fieldsOf(fieldsOf(answer.body).error).code === METHOD_NOT_FOUND) {
+      if ("resultType" in resultOf(await session.request("tools/list", {}, signal))) return session;
+    }
     throw new Declined("server/discover", answer);
   }
 
