@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { REQUIREMENTS } from "../../../spec/requirements.ts";
+import { REQUIREMENTS, SUITE_OF_PROFILE } from "../../../spec/requirements.ts";
 import { casesOf } from "../../engine/cases.ts";
 import { SERVER_CHECKS } from "./index.ts";
 
@@ -8,7 +8,7 @@ const saved = (check, seed: number, effort = 1) =>
 
 test("every server requirement has a check that it cannot pass without", () => {
   const covered = new Set(SERVER_CHECKS.filter(({ supplementary }) => !supplementary).flatMap(({ covers }) => covers));
-  expect(REQUIREMENTS.filter(({ id, profile }) => profile !== "client" && !covered.has(id))).toEqual([]);
+  expect(REQUIREMENTS.filter(({ id, profile }) => SUITE_OF_PROFILE[profile] === "run" && !covered.has(id))).toEqual([]);
 });
 
 test("no two checks have one id", () => {
