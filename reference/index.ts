@@ -1,5 +1,7 @@
+import { inspect } from "node:util";
 import { INLINE_LIMIT_BYTES } from "../spec/limits.ts";
 import { Id } from "../spec/schemas/values.ts";
+import { bytesOf, type Chunk, checkChunk } from "./chunks.ts";
 import type { Artifact } from "./core/artifacts.ts";
 import { ReferenceServer } from "./server/server.ts";
 
@@ -7,8 +9,6 @@ export { type Artifact, MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
 
 const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
 const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
-
-type Chunk = string | Uint8Array;
 
 export interface InWorkspace {
   /** A UUID. Without one, all share one workspace: the one that `rangecheck-ref` uses. */
@@ -35,15 +35,20 @@ export class Outputs {
   /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */
   async offer<Output extends Chunk>(output: Output, options: OfferOptions = {}): Promise<Output | Artifact> {
     const { inlineLimit = INLINE_LIMIT_BYTES } = options;
+    checkChunk(output);
+    // A wrong option must show at once, and not on the day of the first large output.
+    workspaceOf(options);
+    mediaTypeOf(output, options);
+    if (typeof inlineLimit !== "number" || !(inlineLimit >= 0)) {
+      throw new TypeError(`An inlineLimit is a number of bytes, not ${inspect(inlineLimit)}.`);
+    }
     const fits = output.length <= inlineLimit && sizeInJson(output) <= inlineLimit;
     return fits ? output : this.retain(output, options);
   }
 
   /** Retains an output of any size up to 1 GiB, which may be a stream, and returns its handle once it is on disk. */
   async retain(output: Chunk | AsyncIterable<Chunk>, options: RetainOptions = {}): Promise<Artifact> {
-    const { mediaType = typeof output === "string" ? "text/plain" : "application/octet-stream" } = options;
-    if (!MEDIA_TYPE.test(mediaType)) throw new TypeError("A media type is like text/csv: lower case, no parameters.");
-    return this.server.services.artifacts.retain(workspaceOf(options), chunksOf(output), mediaType);
+    return this.server.services.artifacts.retain(workspaceOf(options), bytesOf(output), mediaTypeOf(output, options));
   }
 
   /** Lets a principal, a UUID of your choice, read the workspace. The token cannot be had again: only its hash is kept. */
@@ -61,7 +66,8 @@ export class Outputs {
   }
 
   /** Serves HTTP, WebSocket and MCP on loopback, and returns the URL. Port 0 takes a free one. */
-  serve(port = 0): Promise<string> {
+  async serve(port = 0): Promise<string> {
+    await this.server.preload();
     return this.server.start(port);
   }
 
@@ -70,10 +76,10 @@ export class Outputs {
   }
 }
 
-async function* chunksOf(output: Chunk | AsyncIterable<Chunk>): AsyncIterable<Uint8Array> {
-  for await (const chunk of typeof output === "string" || output instanceof Uint8Array ? [output] : output) {
-    yield typeof chunk === "string" ? Buffer.from(chunk) : chunk;
-  }
+function mediaTypeOf(output: unknown, options: RetainOptions): string {
+  const { mediaType = typeof output === "string" ? "text/plain" : "application/octet-stream" } = options;
+  if (typeof mediaType === "string" && MEDIA_TYPE.test(mediaType)) return mediaType;
+  throw new TypeError("A media type is like text/csv: lower case, no parameters.");
 }
 
 function sizeInJson(output: Chunk): number {

@@ -1,7 +1,7 @@
 import { accessSync, constants, createReadStream, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { checkHandle, download, FileStore, type Handle, nodeCodec, Pieces, save } from "../client/node/index.ts";
-import { refuseExisting } from "../client/node/save.ts";
+import { refuseExisting, removePartials } from "../client/node/save.ts";
 import { type ConnectionOptions, connect } from "./connection.ts";
 import { parseFields, readSmall } from "./input.ts";
 import { interruptible, ProgressBar, print, say } from "./terminal.ts";
@@ -19,7 +19,10 @@ export async function fetchArtifact(source: string | undefined, options: FetchOp
   const { offset, length = handle.byte_length, output = process.stdout.isTTY ? handle.artifact_id : "-" } = options;
   const whole = offset === 0 && length >= handle.byte_length;
   if (output !== "-") {
-    if (whole && (await holds(output, handle))) return say(`${output} holds this artifact already.`);
+    if (whole && (await holds(output, handle))) {
+      removePartials(output);
+      return say(`${output} holds this artifact already.`);
+    }
     refuseExisting(output);
     accessSync(dirname(output), constants.W_OK);
   }

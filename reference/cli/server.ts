@@ -1,8 +1,9 @@
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
+import { log } from "../core/log.ts";
 import { MAX_ARTIFACT_BYTES, Outputs } from "../index.ts";
-import { announce } from "./connection.ts";
+import { announce } from "./announcements.ts";
 import { openInput } from "./input.ts";
 import { interruptible, print, say } from "./terminal.ts";
 
@@ -45,9 +46,9 @@ export async function serve(options: StateOptions & { port: number }): Promise<v
   await using(options, async (outputs, signal) => {
     const interrupted = once(signal, "abort");
     const url = await outputs.serve(options.port);
-    const retract = announce(options.state, { url, token: await outputs.grant(OWNER) });
+    const retract = announce(options.state, url, await outputs.grant(OWNER));
     say(`Serving ${options.state}. Ctrl-C stops.`);
-    await print(`${url}\n`);
+    log(url, 1);
     await interrupted;
     retract();
   });

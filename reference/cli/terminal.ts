@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { log } from "../core/log.ts";
 
 const BAR_WIDTH = 24;
 const REDRAW_MS = 100;
@@ -8,7 +9,7 @@ export const printable = (text: string): string =>
   text.replace(/\p{Cc}/gu, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 export function say(message: string): void {
-  console.error(printable(message));
+  log(printable(message));
 }
 
 export function fail(error: Error): never {

@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
 import type { Handle } from "../../spec/schemas/calls.ts";
 import type { Database } from "./database.ts";
+import type { Incoming } from "./incoming.ts";
 import { Refusal } from "./refusal.ts";
 
 export const MAX_ARTIFACT_BYTES = 2 ** 30;
@@ -16,7 +17,10 @@ export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
 export class Artifacts {
   private nextDirectorySync?: Promise<void>;
 
-  constructor(readonly database: Database) {}
+  constructor(
+    readonly database: Database,
+    private readonly incoming: Incoming,
+  ) {}
 
   path(artifactId: string): string {
     return join(this.database.directory, "artifacts", artifactId);
@@ -25,6 +29,7 @@ export class Artifacts {
   /** The record is written last, so an artifact that is known is whole. */
   async retain(workspace: string, chunks: Chunks, mediaType: string): Promise<Artifact> {
     const artifact_id = randomUUID();
+    await this.incoming.begin(artifact_id);
     try {
       const artifact = { artifact_id, ...(await this.store(this.path(artifact_id), chunks)), media_type: mediaType };
       await this.database.commit(() => this.record(workspace, artifact));
@@ -32,6 +37,8 @@ export class Artifacts {
     } catch (error) {
       rmSync(this.path(artifact_id), { force: true });
       throw error;
+    } finally {
+      this.incoming.end(artifact_id);
     }
   }
 

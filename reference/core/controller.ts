@@ -4,32 +4,27 @@ import type { Tool } from "../../spec/protocol.ts";
 import { type Envelope, INPUTS, type Input, type Result } from "../../spec/schemas/calls.ts";
 import type { Metric } from "../../spec/schemas/ledger.ts";
 import type { Access, Caller } from "./access.ts";
+import type { Capacity } from "./capacity.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { parseOrRefuse, Refusal } from "./refusal.ts";
 import type { Tools } from "./tools.ts";
 
-export const MAX_CALLS_IN_FLIGHT = 4_096;
-
 /** Turns a call from any edge into a recorded run and its envelope. */
 export class Controller {
-  private callsInFlight = 0;
-
   constructor(
     readonly access: Access,
     readonly tools: Tools,
     readonly ledger: Ledger,
+    private readonly capacity: Capacity,
   ) {}
 
   /** Never rejects. A call that is refused before it becomes a run has a null run id. */
   async call(tool: Tool, token: string | undefined, input: unknown): Promise<Envelope> {
-    this.callsInFlight += 1;
     try {
-      if (this.callsInFlight > MAX_CALLS_IN_FLIGHT) throw new Refusal("unavailable", "Too many calls. Try again.");
-      return await this.run(this.access.authenticate(token), tool, this.validate(tool, input));
+      const caller = this.access.authenticate(token);
+      return await this.capacity.use(caller, () => this.run(caller, tool, this.validate(tool, input)));
     } catch (error) {
       return Refusal.from(error).envelope(null);
-    } finally {
-      this.callsInFlight -= 1;
     }
   }
 
@@ -47,8 +42,9 @@ export class Controller {
     // An open or a close is one write, which shares the commit of its `started`.
     const isOneWrite = tool === "open_read" || tool === "close_read";
     const performed = (isOneWrite ? Promise.resolve() : started).then(() => this.perform(caller, tool, input, run));
-    await Promise.allSettled([started, performed]);
-    await started; // If that could not be written, there is no run to end.
+    const [start] = await Promise.allSettled([started, performed]);
+    // If that could not be written, there is no run to end.
+    if (start.status === "rejected") return Refusal.from(start.reason).envelope(null);
     try {
       const data = await performed;
       const total = tool === "read_range" ? (data as Result<"read_range">).verified_byte_length : 1;
@@ -56,9 +52,19 @@ export class Controller {
       await this.ledger.record(run, { stage: "updated", progress }, { stage: "completed", metrics: metrics() });
       return { run_id: run.run_id, data };
     } catch (error) {
-      const refusal = Refusal.from(error);
-      await this.ledger.record(run, { stage: "failed", metrics: metrics(), error: { code: refusal.code } });
-      return refusal.envelope(run.run_id);
+      return (await this.fail(run, Refusal.from(error), metrics())).envelope(run.run_id);
+    }
+  }
+
+  /** Ends a run as failed, and returns the refusal that its last event has, or will have once it can be written. */
+  private async fail(run: Run, refusal: Refusal, metrics: Record<string, Metric>): Promise<Refusal> {
+    try {
+      await this.ledger.record(run, { stage: "failed", metrics, error: { code: refusal.code } });
+      return refusal;
+    } catch (error) {
+      const trouble = Refusal.from(error);
+      this.ledger.endLater(run, { stage: "failed", metrics, error: { code: trouble.code } });
+      return trouble;
     }
   }
 
@@ -74,7 +80,10 @@ export class Controller {
 
   async peek(caller: Caller, { offset, length, ...handle }: Input<"peek">, run: Run): Promise<Result<"peek">> {
     const pins = { schema_version: 1, lease_id: randomUUID(), artifact_sha256: handle.artifact_sha256 } as const;
-    dataOf(await this.run(caller, "open_read", { ...handle, ...pins, ttl_seconds: PEEK_TTL_SECONDS }, run));
+    const open = await this.run(caller, "open_read", { ...handle, ...pins, ttl_seconds: PEEK_TTL_SECONDS }, run);
+    // An open that was `unavailable` may have taken effect.
+    if ("error" in open && open.error.code === "unavailable") await this.run(caller, "close_read", pins, run);
+    dataOf(open);
     const read = await this.run(caller, "read_range", { ...pins, offset, length }, run);
     const close = await this.run(caller, "close_read", pins, run);
     const data = dataOf(read);

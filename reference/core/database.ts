@@ -17,6 +17,8 @@ interface Write {
 const PRAGMAS =
   "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 4000";
 const LOCK_WAIT_MS = 5_000;
+const LOCK_RETRY_MS = 5;
+const SQLITE_BUSY = 5;
 
 /** The stored state. Several processes may have it open at once. */
 export class Database {
@@ -34,8 +36,12 @@ export class Database {
     // SQLite gives its side files the mode of this one. Closing one that is in use would drop this process's locks on it.
     if (!existsSync(path)) closeSync(openSync(path, "a", 0o600));
     this.connection = new DatabaseSync(path, { timeout: LOCK_WAIT_MS });
-    this.connection.exec(PRAGMAS);
+    this.configure();
     this.transaction(() => this.prepareTables());
+  }
+
+  get isOpen(): boolean {
+    return this.connection.isOpen;
   }
 
   get<Row>(sql: string, ...parameters: Parameter[]): Row | undefined {
@@ -53,17 +59,22 @@ export class Database {
 
   /**
    * Runs `work` in a transaction shared with all other work of this turn, so that they cost one sync, and resolves
-   * once that is on disk. `work` may throw a Refusal before it writes.
+   * once that is on disk. `work` may throw a Refusal before it writes. Any other error undoes that work alone.
    */
   commit<Value>(work: () => Value): Promise<Value> {
     return new Promise((resolve, reject) => {
       const attempt = (): (() => void) => {
+        this.run("SAVEPOINT work");
         try {
           const value = work();
           return () => resolve(value);
         } catch (error) {
-          if (error instanceof Refusal) return () => reject(error);
-          throw error;
+          // Trouble with the disk can make SQLite undo the whole transaction.
+          if (!this.connection.isTransaction) throw error;
+          if (!(error instanceof Refusal)) this.run("ROLLBACK TO work");
+          return () => reject(error);
+        } finally {
+          if (this.connection.isTransaction) this.run("RELEASE work");
         }
       };
       if (this.writes.push({ attempt, reject }) === 1) setImmediate(() => this.flush());
@@ -83,6 +94,20 @@ export class Database {
   close(): void {
     this.flush();
     this.connection.close();
+  }
+
+  /** SQLite does not wait for the lock that turns a new file to WAL, since two who both waited would deadlock. */
+  private configure(): void {
+    for (const deadline = performance.now() + LOCK_WAIT_MS; ; ) {
+      try {
+        this.connection.exec(PRAGMAS);
+        return;
+      } catch (error) {
+        const isBusy = ((error as { errcode: number }).errcode & 0xff) === SQLITE_BUSY;
+        if (!isBusy || performance.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, LOCK_RETRY_MS);
+      }
+    }
   }
 
   private transaction<Value>(work: () => Value): Value {

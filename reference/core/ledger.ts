@@ -19,6 +19,8 @@ export type Stage =
   | { stage: "completed"; metrics: Metrics }
   | { stage: "failed"; metrics: Metrics; error: { code: ErrorCode | "interrupted" } };
 
+const RETRY_MS = 250;
+
 /** A version 7 UUID. Ids in time order keep writes to the index of runs together, however large it grows. */
 function timeOrderedUuid(): string {
   const time = Date.now().toString(16).padStart(12, "0");
@@ -27,6 +29,10 @@ function timeOrderedUuid(): string {
 
 /** Each workspace's events. A cursor is given out inside the commit, so none can appear below one already seen. */
 export class Ledger {
+  /** Last events that could not be written, in order, under the id of their outermost run. */
+  private readonly unwritten = new Map<string, [Run, Stage][]>();
+  private retry?: NodeJS.Timeout;
+
   constructor(
     readonly database: Database,
     readonly processId: string,
@@ -37,10 +43,43 @@ export class Ledger {
   }
 
   async record(run: Run, ...stages: Stage[]): Promise<void> {
+    // A child goes on though its sibling cannot be ended yet, but a workflow must not end before its children.
+    if (run.parent_run_id) this.tryUnwritten(run.parent_run_id);
     await this.database.commit(() => {
+      this.appendUnwritten(run.run_id);
       for (const stage of stages) this.append(run, stage);
     });
     this.database.changes.emit(run.workspace);
+  }
+
+  /** Keeps trying to write a run's last event. If this process ends first, the next start interrupts the run. */
+  endLater(run: Run, stage: Stage): void {
+    const id = run.parent_run_id ?? run.run_id;
+    this.unwritten.set(id, [...(this.unwritten.get(id) ?? []), [run, stage]]);
+    this.retry ??= setInterval(() => this.retryUnwritten(), RETRY_MS).unref();
+  }
+
+  private retryUnwritten(): void {
+    if (this.unwritten.size === 0 || !this.database.isOpen) {
+      clearInterval(this.retry);
+      this.retry = undefined;
+      return;
+    }
+    for (const id of this.unwritten.keys()) this.tryUnwritten(id);
+  }
+
+  private tryUnwritten(id: string): void {
+    const endings = this.unwritten.get(id);
+    if (!endings) return;
+    const forget = (): unknown => this.unwritten.get(id) === endings && this.unwritten.delete(id);
+    // The first failure was logged.
+    this.database.commit(() => this.appendUnwritten(id)).then(forget, () => {});
+  }
+
+  private appendUnwritten(id: string): void {
+    for (const [run, stage] of this.unwritten.get(id) ?? []) {
+      if (this.database.get("SELECT 1 FROM unfinished_runs WHERE run_id = ?", run.run_id)) this.append(run, stage);
+    }
   }
 
   append({ workspace, ...run }: Run, stage: Stage): void {

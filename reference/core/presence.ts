@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 
 /**
- * Tells which servers on a state directory are alive. Each holds a lock on a file of its own, which the system
+ * Tells which processes on a state directory are alive. Each holds a lock on a file of its own, which the system
  * releases however the process ends. Process ids would not do: they are reused, and differ between containers.
  */
 export class Presence {
@@ -20,6 +20,7 @@ export class Presence {
   /** Joins the living, and returns their ids. Call it inside a commit, so that no two processes do so at once. */
   enter(): string[] {
     this.lock ??= this.tryLock(this.id);
+    if (!this.lock) throw new Error(`A lock could not be taken in ${this.directory}.`);
     return readdirSync(this.directory).filter((id) => {
       const abandoned = this.tryLock(id);
       if (abandoned) this.release(id, abandoned);

@@ -15,8 +15,14 @@ export function sendJson(response: ServerResponse, status: number, text: string)
     "content-type": "application/json",
     "content-length": length,
     "cache-control": "no-store",
+    ...(status === 401 && { "www-authenticate": "Bearer" }),
   });
   response.end(text);
+}
+
+export function sendRefusal(response: ServerResponse, refusal: Refusal): void {
+  if (response.headersSent) response.destroy();
+  else sendJson(response, STATUS_OF_CODE[refusal.code], JSON.stringify(refusal.envelope(null)));
 }
 
 /** One HTTP request: a call, or a page of the ledger. */

@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { WebSocket } from "ws";
 import { TOOL_PATHS } from "../../spec/protocol.ts";
@@ -37,4 +39,27 @@ test("a stream carries stored events, then live ones", async () => {
 test("a stream with an unknown token is closed with 1008", async () => {
   const { url } = await served();
   expect((await once(await subscribe(url, "wrong"), "close"))[0]).toBe(1008);
+});
+
+test.for(["h2c", "websocket"])(
+  "a call that offers an upgrade to %s is answered, and so is the next",
+  async (upgrade) => {
+    const { url, token, handle } = await served();
+    const headers = { authorization: `Bearer ${token}`, connection: "Upgrade, HTTP2-Settings", upgrade };
+    for (const offset of [0, 1]) {
+      const body = JSON.stringify({ schema_version: 1, ...handle, offset, length: 1 });
+      const call = request(url + TOOL_PATHS.peek, { method: "POST", headers });
+      call.write(body.slice(0, 10), () => setImmediate(() => call.end(body.slice(10))));
+      const [response] = await once(call, "response");
+      expect(await json(response)).toMatchObject({ data: { offset } });
+    }
+  },
+);
+
+test.for([
+  ["POST", TOOL_PATHS.peek, "{}"],
+  ["GET", "/v1/executions/events", undefined],
+])("a 401 for %s %s names the scheme", async ([method, path, body]) => {
+  const { status, headers } = await fetch((await served()).url + path, { method, body });
+  expect([status, headers.get("www-authenticate")]).toEqual([401, "Bearer"]);
 });

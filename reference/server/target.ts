@@ -2,9 +2,11 @@ import { createServer, type IncomingMessage } from "node:http";
 import { VERSION } from "../../spec/installation.ts";
 import type { Description, ReadyLine, Retained } from "../../spec/schemas/control.ts";
 import { MAX_ARTIFACT_BYTES } from "../core/artifacts.ts";
+import { Refusal } from "../core/refusal.ts";
 import { Holds } from "./holds.ts";
 import { sendJson } from "./http.ts";
 import { listen } from "./listen.ts";
+import { checkOrigin } from "./origin.ts";
 import { ReferenceServer } from "./server.ts";
 
 const ID_IN_PATH = /[0-9a-f-]{36}/g;
@@ -22,7 +24,12 @@ export class Target {
     const control = createServer((request, response) =>
       this.control(request).then(
         (answer) => sendJson(response, 200, JSON.stringify(answer ?? {})),
-        (error) => sendJson(response, 400, JSON.stringify({ error: String(error) })),
+        (error) =>
+          sendJson(
+            response,
+            (error instanceof Refusal && error.status) || 400,
+            JSON.stringify({ error: String(error) }),
+          ),
       ),
     );
     return { url: await this.server.start(), control_url: await listen(control, 0) };
@@ -45,6 +52,7 @@ export class Target {
   }
 
   async control(request: IncomingMessage): Promise<unknown> {
+    checkOrigin(request);
     const { method, url = "" } = request;
     const { access } = this.server.services;
     const [id = "", principal = ""] = url.match(ID_IN_PATH) ?? [];

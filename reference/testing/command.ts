@@ -13,14 +13,16 @@ interface Options {
   input?: Uint8Array | string;
   /** Writes past this many blocks of 512 bytes fail, as on a full disk. */
   fileBlocks?: number;
+  /** Shell text that runs first, to set a limit or redirect a stream. */
+  shell?: string;
 }
 
 /** A new user of `rangecheck-ref`, in an empty home directory. */
 export function newUser() {
   const home = scratch();
 
-  function start(args: string[], { env, fileBlocks }: Options = {}) {
-    const limited = `${fileBlocks ? `ulimit -f ${fileBlocks}; ` : ""}exec "$@"`;
+  function start(args: string[], { env, fileBlocks, shell = ":" }: Options = {}) {
+    const limited = `${shell}; ${fileBlocks ? `ulimit -f ${fileBlocks}; ` : ""}exec "$@"`;
     const child = spawn("/bin/sh", ["-c", limited, "sh", process.execPath, BIN, ...args], {
       cwd: home,
       env: { HOME: home, ...env },
@@ -49,8 +51,8 @@ export function newUser() {
     return JSON.parse(stdout);
   }
 
-  async function serve(port = "0") {
-    const server = start(["serve", "--port", port]);
+  async function serve(port = "0", options: Options = {}) {
+    const server = start(["serve", "--port", port], options);
     const [line] = await once(server.child.stdout, "data");
     const url = String(line).trim();
     return { ...server, url, port: new URL(url).port };

@@ -1,8 +1,37 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { scratch } from "../../testing/served.ts";
 import { save } from "./save.ts";
+
+const system = vi.hoisted(() => ({ beforeNaming: (_path) => {}, hasLinks: true }));
+
+vi.mock("node:fs", async (original) => {
+  const fs = await original();
+  return {
+    ...fs,
+    renameSync(from, to) {
+      if (system.hasLinks) system.beforeNaming(to);
+      fs.renameSync(from, to);
+    },
+    linkSync(from, to) {
+      system.beforeNaming(to);
+      if (!system.hasLinks) throw Object.assign(new Error("no links here"), { code: "EPERM" });
+      fs.linkSync(from, to);
+    },
+  };
+});
+
+test.for([true, false])("a file that appears at the last moment is not replaced (hard links: %s)", async (hasLinks) => {
+  onTestFinished(() => Object.assign(system, { beforeNaming() {}, hasLinks: true }));
+  const directory = scratch();
+  const read = (name) => readFileSync(join(directory, name), "utf8");
+  system.hasLinks = hasLinks;
+  await save([Buffer.from("saved")], join(directory, "free"));
+  system.beforeNaming = (path) => writeFileSync(path, "mine");
+  await expect(save([Buffer.from("saved")], join(directory, "taken"))).rejects.toThrow("exists already");
+  expect([readdirSync(directory).sort(), read("free"), read("taken")]).toEqual([["free", "taken"], "saved", "mine"]);
+});
 
 async function* halves(between) {
   yield Buffer.from("first ");

@@ -1,8 +1,10 @@
 import http from "node:http";
 import https from "node:https";
+import { socketBudget } from "../../descriptors.ts";
 import { MAX_ANSWER_BYTES, type Transport, tooLong } from "../transport.ts";
 
-const pooled = { keepAlive: true, maxFreeSockets: Number.POSITIVE_INFINITY };
+// Calls past the budget wait for a connection, which leaves descriptors for the output.
+const pooled = { keepAlive: true, maxSockets: socketBudget(), maxFreeSockets: Number.POSITIVE_INFINITY };
 const agents = { http: new http.Agent(pooled), https: new https.Agent(pooled) };
 
 /** Several times as quick as `fetch`. A connection for each call, since behind a pipelined one the others would wait. */
