@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import picomatch from "picomatch";
 import { afterAll, describe, expect, test } from "vitest";
-import { skipFor } from "../fixtures/testing/programs.ts";
+import { findProgram, skipFor } from "../fixtures/testing/programs.ts";
 import { packageFile } from "../spec/installation.ts";
 import { execute, writeFiles } from "./testing/command.ts";
 
@@ -26,9 +27,13 @@ async function succeed(command: string[], cwd: string, node = process.execPath) 
 const install = (folder: string, ...packages: string[]) =>
   succeed(["npm", "install", "--engine-strict", "--prefer-offline", "--no-audit", "--no-fund", ...packages], folder);
 
-async function packed() {
-  await succeed(["npm", "pack", "--pack-destination", root], CHECKOUT);
-  return join(root, readdirSync(root).find((name) => name.endsWith(".tgz")) ?? "");
+let tarball: Promise<string> | undefined;
+
+function packed() {
+  tarball ??= succeed(["npm", "pack", "--pack-destination", root], CHECKOUT).then(() =>
+    join(root, readdirSync(root).find((name) => name.endsWith(".tgz")) ?? ""),
+  );
+  return tarball;
 }
 
 /** A repository of the working tree as it is, committed or not. */
@@ -77,7 +82,7 @@ describe.each([
     const needed = ["rangecheck/spec/reads.md", "rangecheck/spec/derived/openapi.json", ".bin/rangecheck-ref"];
     expect(files).toEqual(expect.arrayContaining(needed));
     const unwanted =
-      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|examples|suites\/matrix)|^vitest$|\/build\/Release$/;
+      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|suites\/matrix)|^vitest$|\/build\/Release$/;
     expect(files.filter((it) => unwanted.test(it))).toEqual([]);
   });
 
@@ -102,4 +107,67 @@ describe.each([
     const options = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--allowImportingTsExtensions"];
     await succeed([packageFile("node_modules/.bin/tsc"), ...options, "--types", "node", "server.test.ts"], folder);
   });
+});
+
+const LINK = /\]\((?![a-z]+:|#)([^)#\s]+)/g;
+const PATH =
+  /(?<![\w./-])(?:node_modules\/rangecheck\/)?((?:dist\/(?:suites|reference|fixtures)|fixtures|spec|docs|suites)\/[\w./*-]*[\w*])/g;
+
+test("every relative link and file path in the shipped docs is in the tarball", async () => {
+  const folder = mkdtempSync(join(root, "unpacked-"));
+  execFileSync("tar", ["-xzf", await packed(), "--strip-components=1", "-C", folder]);
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  const named = files
+    .filter((file) => file.endsWith(".md"))
+    .flatMap((page) => {
+      const text = readFileSync(join(folder, page), "utf8");
+      const links = [...text.matchAll(LINK)].map(([, link]) => join(dirname(page), link));
+      // What is written for work in a checkout may name its sources.
+      const paragraphs =
+        page === "docs/development.md" ? [] : text.split("\n\n").filter((it) => !/in a checkout/i.test(it));
+      const paths = [...paragraphs.join("\n").matchAll(PATH)].map(([, path]) => path);
+      return [...links, ...paths].map((path) => ({ page, path }));
+    });
+  expect(named).toContainEqual({ page: "docs/drivers.md", path: "fixtures/signed-urls/nginx.config.ts" });
+  expect(
+    named.filter(({ path }) => !existsSync(join(folder, path)) && !files.some((it) => picomatch(path)(it))),
+  ).toEqual([]);
+});
+
+const NPM = ["npm", "install", "--engine-strict", "--prefer-offline", "--no-audit", "--no-fund"];
+const PNPM = ["npx", "--yes", "--prefer-offline", "pnpm@10", "add", "--prefer-offline"];
+
+describe.for([
+  { how: "npm, with no msw of its own", add: NPM, msw: [], node: process.execPath },
+  { how: "npm, beside msw 3", add: NPM, msw: ["msw@3"], node: node24 },
+  { how: "pnpm, beside msw 2", add: PNPM, msw: ["msw@2"], node: process.execPath },
+  { how: "pnpm, beside msw 3", add: PNPM, msw: ["msw@3"], node: node24 },
+])("installed by $how", ({ add, msw, node }) => {
+  const folder = mkdtempSync(join(root, "user-"));
+  const runExample = (file: string) => {
+    const options = ["--config", `node_modules/rangecheck/fixtures/${file}`, "--only", "read.pin", "--effort", "0.05"];
+    return execute([node, "node_modules/rangecheck/dist/suites/cli/bin.js", "run", ...options], folder);
+  };
+
+  test.skipIf(!node)("the msw example of the docs runs", async () => {
+    const page = readFileSync(packageFile("docs/test-your-client.md"), "utf8");
+    writeFiles(folder, { "package.json": "{}", "msw.mjs": /```js\n(.*?)```/s.exec(page)[1] });
+    await succeed([...add, await packed(), ...msw], folder, node);
+    expect(await succeed(["node", "msw.mjs"], folder, node)).toMatch(/^\S*2\S*$/m);
+  });
+
+  for (const [file, program] of [
+    ["examples/stdio-mcp/rangecheck.config.ts", "node"],
+    ["signed-urls/nginx.config.ts", "nginx"],
+    ["signed-urls/s3.config.ts", "weed"],
+  ]) {
+    // The S3 server is slow to start, so one install stands for all.
+    if (program === "weed" && (add !== PNPM || msw[0] !== "msw@2")) continue;
+    test.skipIf(!node || !findProgram(program))(`the driver ${file} runs`, async () => {
+      const { code, output } = await runExample(file);
+      expect(code, output).toBeLessThan(2);
+      const report = JSON.parse(readFileSync(join(folder, "reports/latest/report.json"), "utf8"));
+      expect(report.cases).toBeGreaterThan(0);
+    });
+  }
 });
