@@ -17,11 +17,10 @@ export interface ListedTool {
 }
 
 export async function compileListing(tools: Fields[], names: readonly string[]): Promise<Map<string, ListedTool>> {
-  const { AjvJsonSchemaValidator } = await import("@modelcontextprotocol/client/validators/ajv");
-  const validator = new AjvJsonSchemaValidator();
+  const { quietValidator } = await import("../../targets/mcp/validator.ts");
   const compile = (schema: unknown, ifInvalid: (why: string) => string | undefined): Validate => {
     try {
-      const validate = validator.getValidator(schema as object);
+      const validate = quietValidator.getValidator(schema as object);
       return (value) => validate(value).errorMessage;
     } catch (error) {
       return () => ifInvalid(`the schema does not compile: ${(error as Error).message}`);

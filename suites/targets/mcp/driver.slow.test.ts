@@ -17,7 +17,9 @@ test.each([
 });
 
 test("a server of the new era alone passes, and the report names that revision", async () => {
-  const { report, having } = await run(["--transport", "mcp", "--only", "mcp", "--", ...changed("mcp-new-era-only")]);
+  const target = changed("mcp-new-era-only", "mcp-schemas-with-own-formats");
+  const { report, having, output } = await run(["--transport", "mcp", "--only", "mcp", "--", ...target]);
+  expect(output).not.toContain("unknown format");
   expect(report.target.transport).toBe("mcp 2026-07-28");
   expect(having("pass")).toEqual(["mcp.tools", "mcp.output-schema", "mcp.text", "mcp.client"]);
 });

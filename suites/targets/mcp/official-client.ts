@@ -6,6 +6,7 @@ import { MAX_RESPONSE_BYTES } from "../http.ts";
 import { bearer } from "../http-driver.ts";
 import { isBusy, mcpReply } from "./reply.ts";
 import { CLIENT_INFO, eraOf } from "./session.ts";
+import { quietValidator } from "./validator.ts";
 
 /** The harness bounds every wait itself, and tells a hang from a busy machine. */
 const NO_TIMEOUT = { timeout: 2 ** 31 - 1 };
@@ -35,7 +36,11 @@ export class OfficialClient {
       await this.close();
       const { revision } = this;
       const mode = revision && eraOf(revision) === "new" ? { pin: revision } : "legacy";
-      this.client = new Client(CLIENT_INFO, { versionNegotiation: { mode } });
+      this.client = new Client(CLIENT_INFO, {
+        versionNegotiation: { mode },
+        jsonSchemaValidator: quietValidator,
+        logger: {},
+      });
       this.transport = new StreamableHTTPClientTransport(this.endpoint, {
         requestInit: { headers: bearer(this.token) },
         fetch: (url, init) => this.fetch(url, init),
