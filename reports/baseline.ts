@@ -1,6 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Document } from "yaml";
 import { z } from "zod";
+import { UNTESTED } from "../spec/judges/waivers.ts";
 import type { Waiver } from "../spec/schemas/report.ts";
 import { plain } from "./text.ts";
 import { messageOf, UsageError } from "./usage-error.ts";
@@ -14,11 +15,17 @@ const Entry = z.preprocess(
   z.strictObject({
     reason: z.string(NO_REASON).trim().min(1, NO_REASON),
     intermittent: z.string().trim().pipe(z.stringbool("expected true or false")).default(false),
+    findings: z
+      .preprocess(
+        (it) => (typeof it === "string" ? [it] : it),
+        z.array(z.string().trim().min(1, "expected a kind of finding"), "expected a list of kinds"),
+      )
+      .optional(),
   }),
 );
 const BaselineFile = z.strictObject(
   {
-    schema_version: z.literal("1", "expected 1, the only version that this rangecheck reads").optional(),
+    schema_version: z.literal(["1", "2"], "expected 1 or 2, the versions that this rangecheck reads").optional(),
     waivers: z.preprocess(
       (waivers) => (Object.keys(waivers ?? {}).length === 0 ? {} : waivers),
       z.record(z.string(), Entry, "expected a mapping from requirement ids to reasons"),
@@ -43,7 +50,11 @@ export async function parseBaseline(text: string): Promise<Baseline> {
   if (!parsed.success) {
     throw new Error(parsed.error.issues.map(({ path, message }) => [...path, message].join(": ")).join("; "));
   }
-  const waivers = Object.entries(parsed.data.waivers ?? {}).map(([id, entry]) => ({ id: id.trim(), ...entry }));
+  const waivers = Object.entries(parsed.data.waivers ?? {}).map(([id, entry]): Waiver => {
+    // Version 1 names no findings, but `rangecheck baseline` began the reason of an untested requirement like this.
+    const findings = entry.findings ?? (entry.reason.startsWith("Untested: ") ? [UNTESTED] : undefined);
+    return { id: id.trim(), ...entry, ...(findings && { findings }) };
+  });
   return { waivers, document };
 }
 

@@ -4,7 +4,8 @@ import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { packageFile } from "../spec/installation.ts";
 import type { CodeCoverage } from "../spec/schemas/report.ts";
-import { COVERAGE_LISTING, clearCoverage } from "./clear.ts";
+import { COVERAGE_LISTING, clearCoverage, requireFreeNames } from "./clear.ts";
+import { sha256 } from "./folder.ts";
 import { UsageError } from "./usage-error.ts";
 
 export interface CoverageOptions {
@@ -54,10 +55,20 @@ async function runC8({ v8Directory, include }: CoverageOptions, reportsDirectory
 async function publish(staging: string, directory: string): Promise<void> {
   await clearCoverage(directory);
   const names = await readdir(staging, { recursive: true });
+  const entries = await readdir(staging, { recursive: true, withFileTypes: true });
+  const files = entries.filter((it) => it.isFile()).map((it) => relative(staging, join(it.parentPath, it.name)));
+  await requireFreeNames(
+    directory,
+    files.map((name) => join("coverage", name)),
+  );
+  const hashes = await Promise.all(files.map(async (name) => [name, sha256(await readFile(join(staging, name)))]));
   // Made first, or it would get the staging folder's private mode.
   await mkdir(join(directory, "coverage"), { recursive: true });
   await cp(staging, join(directory, "coverage"), { recursive: true });
-  await writeFile(join(directory, COVERAGE_LISTING), JSON.stringify({ schema_version: 1, names }));
+  await writeFile(
+    join(directory, COVERAGE_LISTING),
+    JSON.stringify({ schema_version: 2, names, sha256: Object.fromEntries(hashes) }),
+  );
 }
 
 /** Joins what every process of the target wrote, maps it to source, and writes lcov and HTML to `directory`/coverage. */

@@ -1,7 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { REQUIREMENTS } from "../spec/requirements.ts";
-import { replayFileName, Trace, type Traces } from "../spec/schemas/evidence.ts";
+import { Trace, type Traces } from "../spec/schemas/evidence.ts";
 import { Observations, type Report } from "../spec/schemas/report.ts";
 import { Hash } from "../spec/schemas/values.ts";
 
@@ -15,8 +14,9 @@ export const FILES = {
   manifest: "manifest.json",
 } as const;
 
-/** Every name that `writeReports` may write. */
-export const RUN_FILE_NAMES: string[] = [...Object.values(FILES), ...REQUIREMENTS.map(({ id }) => replayFileName(id))];
+/** Whether `writeReports`, of any version, may write a file of this name. */
+export const isRunFileName = (name: string): boolean =>
+  Object.values<string>(FILES).includes(name) || /^replays\/[a-z]+\.[a-z0-9.-]+\.json$/.test(name);
 
 /** What ties evidence to one run. */
 export const Binding = Observations.pick({ suite: true, target: true, seed: true, started_at: true });

@@ -6,7 +6,7 @@ import { counted, plain } from "./text.ts";
 import { messageOf } from "./usage-error.ts";
 
 /** A workflow command. The title is ours, and has no `:` or `,`; the message may hold a target's text. */
-const annotation = (level: "error" | "warning", title: string, message: string): string =>
+const annotation = (level: "error" | "warning" | "notice", title: string, message: string): string =>
   `::${level} title=rangecheck ${title}::${plain(message).replace(/[%\n]/g, encodeURIComponent)}\n`;
 
 function failureAnnotation({ requirement: { id, level, text }, example }: Failure): string {
@@ -16,13 +16,14 @@ function failureAnnotation({ requirement: { id, level, text }, example }: Failur
 }
 
 export function renderAnnotations(report: Report): string {
-  const { failedMusts, failedShoulds, untested } = outline(report);
+  const { failedMusts, failedShoulds, untested, onTrust } = outline(report);
   return [
     ...report.problems.map((problem) => annotation("error", "problem", problem)),
     ...[...failedMusts, ...failedShoulds].map(failureAnnotation),
     ...[...untested].map(([reason, musts]) =>
       annotation("error", counted(musts.length, "untested must"), `${musts.map(({ id }) => id).join(", ")}\n${reason}`),
     ),
+    ...[...onTrust].map(([reason, ids]) => annotation("notice", "on_trust", `${ids.join(", ")}\n${reason}`)),
   ].join("");
 }
 

@@ -1,12 +1,13 @@
 import type { Report, RequirementResult } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
 import { type Markup, markup } from "./markup.ts";
-import { exampleOf, isUntestedMust, standing, targetName } from "./outline.ts";
+import { exampleOf, grounds, hiddenBy, isUntestedMust, standing, targetName } from "./outline.ts";
 import { oneLine } from "./text.ts";
 
 interface TestCase {
   classname: string;
   name: string;
+  output?: string;
   outcome?: { kind: "failure" | "error" | "skipped"; message: string; detail: string };
 }
 
@@ -14,9 +15,14 @@ interface TestCase {
 function caseOf(requirement: RequirementResult, report: Report): TestCase {
   const { id, level, status, text, reason } = requirement;
   const names = { classname: `rangecheck.${id.split(".")[0]}`, name: id };
-  if (status === "pass") return names;
+  const trust = report.on_trust.find((it) => it.requirement === id);
+  if (status === "pass") return { ...names, output: trust && `on_trust: ${trust.reason}` };
   const example = exampleOf(report, id);
-  const detail = [text, ...(example ? ["", ...failureLines(example)] : [])].join("\n");
+  const detail = [
+    text,
+    ...(status === "waived" ? [hiddenBy(requirement, report)] : status === "fail" && reason ? [reason] : []),
+    ...(example ? ["", ...failureLines(example)] : []),
+  ].join("\n");
   if (status === "fail" && level === "must") {
     return { ...names, outcome: { kind: "failure", message: example?.message ?? text, detail } };
   }
@@ -27,9 +33,9 @@ function caseOf(requirement: RequirementResult, report: Report): TestCase {
   return { ...names, outcome: { kind: isUntestedMust(requirement) ? "error" : "skipped", message, detail } };
 }
 
-function element({ classname, name, outcome }: TestCase): Markup {
+function element({ classname, name, output, outcome }: TestCase): Markup {
   const start = markup`    <testcase classname="${classname}" name="${name}"`;
-  if (!outcome) return markup`${start}/>\n`;
+  if (!outcome) return output ? markup`${start}><system-out>${output}</system-out></testcase>\n` : markup`${start}/>\n`;
   return markup`${start}>
       <${outcome.kind} message="${oneLine(outcome.message)}">${outcome.detail}</${outcome.kind}>
     </testcase>\n`;
@@ -53,6 +59,10 @@ export function renderJUnit(report: Report): string {
     verdict: report.verdict,
     profiles: report.profiles.join(","),
     seed: report.seed,
+    effort: report.effort,
+    grounds: grounds(report),
+    retried_calls: (report.retries?.unavailable ?? 0) + (report.retries?.dropped ?? 0),
+    on_trust: report.on_trust.map(({ requirement }) => requirement).join(","),
     target: targetName(report),
     suite_version: report.suite.version,
     spec_sha256: report.suite.spec_sha256,

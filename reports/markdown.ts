@@ -1,7 +1,7 @@
 import { cut } from "../spec/judges/finding.ts";
 import type { Report, Verdict } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
-import { type Failure, figures, grounds, outline, targetName } from "./outline.ts";
+import { type Failure, figures, grounds, hiddenBy, outline, targetName } from "./outline.ts";
 import { oneLine, plain } from "./text.ts";
 
 // GitHub drops a job summary of more than 1 MiB.
@@ -33,16 +33,16 @@ const section = (title: string, parts: string[], separator = "\n"): string[] =>
   parts.length === 0 ? [] : [`### ${title}`, parts.join(separator)];
 
 function failureParts(failures: Failure[]): string[] {
-  return failures.map(({ requirement: { id, text }, example }, index) =>
+  return failures.map(({ requirement: { id, text, reason }, example }, index) =>
     index < MAX_FAILURES_IN_FULL
-      ? `**${span(id)}**: ${text}\n\n${block(failureLines(example).join("\n"))}`
+      ? `**${span(id)}**: ${text}${reason ? ` New: ${span(reason)}` : ""}\n\n${block(failureLines(example).join("\n"))}`
       : `**${span(id)}**: ${span(example.message)}`,
   );
 }
 
 /** A summary for a job's page or a pull request. */
 export function renderMarkdown(report: Report): string {
-  const { failedMusts, failedShoulds, untested, waived } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
   const facts = [["Target", span(targetName(report))], ["Profiles", report.profiles.join(", ")], ...figures(report)];
   const parts = [
     `## ${SIGNS[report.verdict]} rangecheck ${report.verdict}: ${grounds(report)}`,
@@ -59,7 +59,11 @@ export function renderMarkdown(report: Report): string {
     ...section("Failed shoulds, which do not gate", failureParts(failedShoulds), "\n\n"),
     ...section(
       "Waived by the baseline",
-      waived.map(({ id, reason = "" }) => `- ${span(id)}: ${span(reason)}`),
+      waived.map((it) => `- ${span(it.id)}: ${span(it.reason ?? "")}\n  - ${span(hiddenBy(it, report))}`),
+    ),
+    ...section(
+      "Passed on trust (`on_trust`)",
+      [...onTrust].map(([reason, ids]) => `- ${ids.map(span).join(", ")}\n  - ${span(reason)}`),
     ),
   ];
   return `${parts.join("\n\n")}\n`;

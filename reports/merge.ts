@@ -1,4 +1,5 @@
-import { conclude } from "../spec/judges/verdict.ts";
+import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
+import { isWaived } from "../spec/judges/waivers.ts";
 import type { Traces } from "../spec/schemas/evidence.ts";
 import type { CheckResult, Observations, Report, Waiver } from "../spec/schemas/report.ts";
 import { groupBy } from "./outline.ts";
@@ -65,7 +66,8 @@ const PRECEDENCE: CheckResult["state"][] = ["unverified", "verified", "not_appli
 
 function joinCheck(check: CheckResult, results: CheckResult[], only: string[] | undefined): CheckResult {
   const [standing = check] = results.toSorted((a, b) => PRECEDENCE.indexOf(a.state) - PRECEDENCE.indexOf(b.state));
-  const selected = !only || check.covers.some((id) => only.includes(id));
+  // A check that is left out with a reason is one that this way of attaching never runs.
+  const selected = !standing.reason && (!only || check.covers.some((id) => only.includes(id)));
   if (standing.state === "left_out" && selected) return { ...standing, state: "unverified", reason: "no shard ran it" };
   const total = (key: "cases" | "duration_ms"): number => results.reduce((sum, result) => sum + result[key], 0);
   return { ...standing, cases: total("cases"), duration_ms: total("duration_ms") };
@@ -86,17 +88,21 @@ function joinResources(reports: Report[]): Observations["resources"] {
   return Object.fromEntries([...all, ...all.filter(([, metric]) => metric.provenance === "measured")]);
 }
 
-/** Keeps, for each failed requirement, the failure and the trace of the first shard that found it. */
-function joinFailures(shards: Shard[]): { failures: Report["failures"]; traces: Traces["failures"] } {
+/** Keeps, for each failed requirement, the failure and the trace of the first shard that found it, an unwaived one first. */
+function joinFailures(
+  shards: Shard[],
+  waivers: Waiver[],
+): { failures: Report["failures"]; traces: Traces["failures"] } {
   const failures: Report["failures"] = [];
   const traces: Traces["failures"] = {};
-  for (const shard of shards) {
-    for (const failure of shard.report.failures) {
-      if (failures.some(({ requirement }) => requirement === failure.requirement)) continue;
-      failures.push(failure);
-      const trace = shard.traces.failures[failure.requirement];
-      if (trace) traces[failure.requirement] = trace;
-    }
+  const all = shards.flatMap((shard) => shard.report.failures.map((failure) => ({ shard, failure })));
+  const rank = ({ failure }: (typeof all)[number]): number =>
+    Number(isWaived(waivers, failure.requirement, failure.kind));
+  for (const { shard, failure } of all.sort((a, b) => rank(a) - rank(b))) {
+    if (failures.some(({ requirement }) => requirement === failure.requirement)) continue;
+    failures.push(failure);
+    const trace = shard.traces.failures[failure.requirement];
+    if (trace) traces[failure.requirement] = trace;
   }
   return { failures, traces };
 }
@@ -116,19 +122,30 @@ export function mergeShards(given: Shard[], waivers?: Waiver[]): { report: Repor
     reports.flatMap(({ checks }) => checks),
     ({ id }) => id,
   );
-  const { failures, traces } = joinFailures(shards);
-  const report = conclude({
-    ...first.report,
-    selection: { only },
-    started_at: reports.map(({ started_at }) => started_at).sort()[0] ?? first.report.started_at,
-    duration_ms: Math.max(...reports.map(({ duration_ms }) => duration_ms)),
-    checks: first.report.checks.map((check) => joinCheck(check, results.get(check.id) ?? [], only)),
-    failures,
-    uncredited: Object.assign({}, ...reports.map(({ uncredited }) => uncredited)),
-    waivers: waivers ?? first.report.waivers,
-    inputs: joinInputs(reports),
-    resources: joinResources(reports),
-    code_coverage: undefined,
-  });
+  const { failures, traces } = joinFailures(shards, waivers ?? first.report.waivers);
+  const findings = groupBy(
+    reports.flatMap((it) => it.findings),
+    ({ requirement, kind }) => `${requirement} ${kind}`,
+  );
+  const retried = (cause: "unavailable" | "dropped"): number =>
+    reports.reduce((sum, it) => sum + (it.retries?.[cause] ?? 0), 0);
+  const report = conclude(
+    {
+      ...first.report,
+      selection: { only },
+      started_at: reports.map(({ started_at }) => started_at).sort()[0] ?? first.report.started_at,
+      duration_ms: Math.max(...reports.map(({ duration_ms }) => duration_ms)),
+      checks: first.report.checks.map((check) => joinCheck(check, results.get(check.id) ?? [], only)),
+      failures,
+      findings: [...findings.values()].flatMap((same) => same.slice(0, 1)),
+      retries: first.report.retries && { unavailable: retried("unavailable"), dropped: retried("dropped") },
+      uncredited: Object.assign({}, ...reports.map(({ uncredited }) => uncredited)),
+      waivers: waivers ?? first.report.waivers,
+      inputs: joinInputs(reports),
+      resources: joinResources(reports),
+      code_coverage: undefined,
+    },
+    requirementsOf(first.report),
+  );
   return { report, traces: { scenario: shards.find((it) => it.traces.scenario)?.traces.scenario, failures: traces } };
 }

@@ -21,6 +21,8 @@ export interface Outline {
   /** The musts that were selected and could not be tested, by the reason. */
   untested: Map<string, RequirementResult[]>;
   waived: RequirementResult[];
+  /** The ids of the requirements that passed on trust, by the reason. */
+  onTrust: Map<string, string[]>;
 }
 
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
@@ -50,6 +52,12 @@ export function outline(report: Report): Outline {
     failedShoulds: failures.filter(({ requirement }) => requirement.level === "should"),
     untested: groupBy(report.requirements.filter(isUntestedMust), ({ reason }) => reason ?? "no reason was given"),
     waived: report.requirements.filter(({ status }) => status === "waived"),
+    onTrust: new Map(
+      [...groupBy(report.on_trust, ({ reason }) => reason)].map(([reason, all]) => [
+        reason,
+        all.map((it) => it.requirement),
+      ]),
+    ),
   };
 }
 
@@ -64,8 +72,7 @@ export function tally(report: Report, level: RequirementResult["level"]): string
   return words.flatMap((word) => (groups.has(word) ? [`${groups.get(word)?.length} ${word}`] : [])).join(", ");
 }
 
-/** Why the verdict is what it is, as the end of a sentence. It holds no text of the target's. */
-export function grounds(report: Report): string {
+function causeOfVerdict(report: Report): string {
   const { failedMusts, waived } = outline(report);
   const untested = report.requirements.filter(isUntestedMust).length;
   const { shard } = report.selection;
@@ -87,12 +94,35 @@ export function grounds(report: Report): string {
   }[report.verdict];
 }
 
+/** What makes a verdict say less than it seems to. */
+const caveats = ({ on_trust, effort, target }: Report): string[] =>
+  [
+    on_trust.length > 0 && `${counted(on_trust.length, "requirement")} on trust`,
+    effort < 1 && `at the low effort ${effort}`,
+    target.is_reference && "this tested rangecheck's own reference, not your code",
+  ].filter((caveat) => typeof caveat === "string");
+
+/** Why the verdict is what it is, as the end of a sentence. It holds no text of the target's. */
+export const grounds = (report: Report): string => [causeOfVerdict(report), ...caveats(report)].join("; ");
+
+/** What a waiver hides in this run. */
+export function hiddenBy({ id, hidden = [] }: RequirementResult, { waivers }: Report): string {
+  const named = waivers.find((waiver) => waiver.id === id)?.findings;
+  return `Hides: ${hidden.join("; ")}${named ? "" : ". It names no findings, so it would hide any other too."}`;
+}
+
+export function retried({ retries }: Report): string | undefined {
+  const { unavailable = 0, dropped = 0 } = retries ?? {};
+  const causes = `${number(unavailable)} after unavailable, ${number(dropped)} after a dropped connection`;
+  return retries && (unavailable + dropped > 0 ? `${counted(unavailable + dropped, "call")}: ${causes}` : "no call");
+}
+
 export const targetName = ({ target }: Report): string =>
   oneLine(`${target.name} ${target.version}${target.commit ? ` (${target.commit})` : ""}`.trim());
 
 export function effortSpent(report: Report): string {
   const checks = report.checks.filter(({ cases }) => cases > 0).length;
-  return `${counted(report.cases, "case")} of ${counted(checks, "check")} in ${duration(report.duration_ms)}, seed ${report.seed}`;
+  return `${counted(report.cases, "case")} of ${counted(checks, "check")} in ${duration(report.duration_ms)}, seed ${report.seed}${report.effort === 1 ? "" : `, effort ${report.effort}`}`;
 }
 
 /** The figures of a run, each with its label. They hold no text of the target's. */
@@ -106,6 +136,7 @@ export function figures(report: Report): [string, string][] {
     ["Inputs", classes > 0 ? `${number(classes)} classes reached in ${counted(dimensions.length, "dimension")}` : ""],
     ["Code", code && `${percent(code.lines)} of lines, ${percent(code.branches)} of branches`],
     ["Run", effortSpent(report)],
+    ["Retried", retried(report)],
   ];
   return all.flatMap(([label, value]) => (value ? [[label, value]] : []));
 }

@@ -22,8 +22,8 @@ export async function readRunFile(directory: string, name: string): Promise<Buff
   }
 }
 
-/** Reads one of a run's JSON files, all of which are at version 1. */
-export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T>): T {
+/** Reads one of a run's JSON files. A schema takes every version up to `newest`. */
+export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T>, newest = 1): T {
   let value: unknown;
   try {
     value = JSON.parse(bytes.toString());
@@ -31,8 +31,8 @@ export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T
     throw new Unsound(`${name} is not JSON: ${messageOf(error)}.`);
   }
   const version = fieldsOf(value).schema_version;
-  if (version !== 1)
-    throw new Unsound(`${name} has schema_version ${show(version)}, and this rangecheck reads only 1.`);
+  if (typeof version !== "number" || version > newest)
+    throw new Unsound(`${name} has schema_version ${show(version)}, and this rangecheck reads up to ${newest}.`);
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;

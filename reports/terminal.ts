@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { styleText } from "node:util";
 import type { Report, Verdict } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
-import { type Failure, figures, grounds, outline, targetName } from "./outline.ts";
+import { type Failure, figures, grounds, hiddenBy, outline, targetName } from "./outline.ts";
 import { counted, oneLine, plain } from "./text.ts";
 
 type Color = "red" | "green" | "yellow" | "cyan";
@@ -18,9 +18,15 @@ const VERDICT_COLORS: Record<Verdict, Color> = {
 const indented = (line: string): string => plain(`  ${line}`);
 
 export function failureBlock({ requirement, example }: Failure, paint: Paint): string[] {
-  const { id, level, text } = requirement;
+  const { id, level, text, reason } = requirement;
   const title = level === "must" ? paint("red", `FAIL ${id} (must)`) : paint("yellow", `WARN ${id} (should)`);
-  return [title, indented(text), "", ...failureLines(example).map(indented)];
+  return [
+    title,
+    indented(text),
+    ...(reason ? [indented(oneLine(`New: ${reason}`))] : []),
+    "",
+    ...failureLines(example).map(indented),
+  ];
 }
 
 /** The end of a run's output. Its last line begins with the verdict. */
@@ -29,7 +35,7 @@ export function renderReport(report: Report, options: { color: boolean; director
     options.color ? styleText(["bold", color], text, { validateStream: false }) : text;
   const section = (color: Color, title: string, lines: string[]): string[] =>
     lines.length === 0 ? [] : [paint(color, title), ...lines.map((line) => indented(oneLine(line)))];
-  const { failedMusts, failedShoulds, untested, waived } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
   const summary: [string, string][] = [
     ["Target", `${targetName(report)}, over ${report.target.transport}`],
     ...figures(report),
@@ -41,7 +47,12 @@ export function renderReport(report: Report, options: { color: boolean; director
     section(
       "cyan",
       "Waived by the baseline",
-      waived.map(({ id, reason }) => `${id}: ${reason}`),
+      waived.flatMap((it) => [`${it.id}: ${it.reason}`, `  ${hiddenBy(it, report)}`]),
+    ),
+    section(
+      "cyan",
+      "Passed on trust (on_trust)",
+      [...onTrust].map(([reason, ids]) => `${ids.join(", ")}: ${reason}`),
     ),
     failedShoulds.length > 0 ? [`${counted(failedShoulds.length, "should")} failed. Shoulds do not gate.`] : [],
     ...[...failedShoulds, ...failedMusts].map((failure) => failureBlock(failure, paint)),

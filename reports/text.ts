@@ -26,3 +26,9 @@ export const duration = (ms: number): string => (ms < 1000 ? `${number(ms)} ms` 
 /** Rounded down, so that 100% means all. */
 export const percent = ({ covered, total }: { covered: number; total: number }): string =>
   total === 0 ? "–" : `${Math.floor((1000 * covered) / total) / 10}%`;
+
+// The password runs to the last "@" before the path, as a URL parser reads it.
+const URL_PASSWORD = /(:\/\/[^\s/?#:"'\\]*:)[^\s/?#"\\]+@/g;
+
+/** The text with the password of each URL in it hidden. It keeps JSON valid. */
+export const withoutPasswords = (text: string): string => text.replace(URL_PASSWORD, "$1***@");

@@ -1,15 +1,14 @@
-import { VERSION } from "../spec/installation.ts";
 import { type Fields, type Finding, sameJson, show } from "../spec/judges/finding.ts";
 import { type Judgement, judgeScenario } from "../spec/judges/scenario.ts";
-import { conclude } from "../spec/judges/verdict.ts";
-import { SPEC_SHA256 } from "../spec/requirements.ts";
+import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
 import { SCENARIO } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
-import { Binding, Evidence, FILES, Manifest, RUN_FILE_NAMES, sha256 } from "./folder.ts";
+import { Binding, Evidence, FILES, isRunFileName, Manifest, sha256 } from "./folder.ts";
 import { parseRunFile, readRunFile, Unsound } from "./read.ts";
+import { suiteIdentity } from "./suite-identity.ts";
 import { plain } from "./text.ts";
 import { UsageError } from "./usage-error.ts";
-import { derivedFiles } from "./write.ts";
+import { derivedFiles, replayFiles } from "./write.ts";
 
 export interface VerifiedRun {
   report: Report;
@@ -17,6 +16,8 @@ export interface VerifiedRun {
   /** How many files matched the manifest. */
   files: number;
   scenario?: Judgement;
+  /** False for the folder of another version, whose page, JUnit file and summary this one would render otherwise. */
+  renderingCompared: boolean;
 }
 
 const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
@@ -35,8 +36,8 @@ async function readListedFiles(directory: string): Promise<Map<string, Buffer>> 
   const manifest = parseRunFile(FILES.manifest, await readRunFile(directory, FILES.manifest), Manifest);
   const files = new Map<string, Buffer>();
   for (const [name, hash] of Object.entries(manifest.sha256)) {
-    if (!RUN_FILE_NAMES.includes(name)) {
-      throw new Unsound(`${FILES.manifest} lists ${show(name)}, which this version of rangecheck never writes.`);
+    if (!isRunFileName(name)) {
+      throw new Unsound(`${FILES.manifest} lists ${show(name)}, which rangecheck never writes.`);
     }
     const bytes = await readRunFile(directory, name);
     if (sha256(bytes) !== hash) throw new Unsound(`${name} was altered: its SHA-256 is not the one in the manifest.`);
@@ -51,16 +52,14 @@ function checkBinding(report: Report, evidence: Evidence): void {
     const { key, a, b } = difference;
     throw new Unsound(`The evidence is not of this report's run: ${key} is ${b} there, and ${a} in ${FILES.report}.`);
   }
-  const { version, spec_sha256 } = report.suite;
-  if (version !== VERSION || spec_sha256 !== SPEC_SHA256) {
-    throw new Unsound(
-      `The run was judged by rangecheck ${version} with spec ${spec_sha256.slice(0, 12)}, and this is ${VERSION} with spec ${SPEC_SHA256.slice(0, 12)}. Use the version that wrote it.`,
-    );
-  }
 }
 
-function checkConclusion(report: Report): void {
-  const due = conclude(report);
+/** Another version words its reasons differently, so of its report only what gates is compared. */
+function checkConclusion(report: Report, ofThisBuild: boolean): void {
+  const due = ofThisBuild ? conclude(report) : conclude(report, requirementsOf(report));
+  const listed = new Set(report.requirements.map(({ id }) => id));
+  const omitted = report.failures.find(({ requirement }) => !listed.has(requirement));
+  if (omitted) throw new Unsound(`${FILES.report} leaves out the requirement ${omitted.requirement}.`);
   const compare = (subject: string, stated: Fields, computed: Fields, keys: string[]): void => {
     const difference = firstDifference(stated, computed, keys);
     if (!difference) return;
@@ -70,9 +69,18 @@ function checkConclusion(report: Report): void {
   for (const requirement of due.requirements) {
     const stated = report.requirements.find(({ id }) => id === requirement.id);
     if (!stated) throw new Unsound(`${FILES.report} leaves out the requirement ${requirement.id}.`);
-    compare(requirement.id, stated, requirement, Object.keys(requirement));
+    compare(
+      requirement.id,
+      stated,
+      requirement,
+      ofThisBuild ? [...Object.keys(requirement), "reason", "hidden"] : ["status", "left_out", "cases"],
+    );
   }
-  compare("the run", report, due, ["verdict", "problems", "cases", "requirements"]);
+  compare("the run", report, due, [
+    "verdict",
+    "cases",
+    ...(ofThisBuild ? ["problems", "on_trust", "requirements"] : []),
+  ]);
 }
 
 /** A fault in the evidence is in order if the report owns up to it, under whichever of the related requirements. */
@@ -101,6 +109,9 @@ function checkScenario(report: Report, { scenario }: Evidence): Judgement | unde
   return judgement;
 }
 
+const altered = (name: string): Unsound =>
+  new Unsound(`${name} does not follow from ${FILES.report} and ${FILES.evidence}: one of them was altered.`);
+
 /** Rechecks a run's folder with nothing but its files. Throws `Unsound` with the first cause that it finds. */
 export async function verifyRun(directory: string): Promise<VerifiedRun> {
   const files = await readListedFiles(directory);
@@ -109,19 +120,22 @@ export async function verifyRun(directory: string): Promise<VerifiedRun> {
     if (!bytes) throw new Unsound(`${name} is missing from ${FILES.manifest}.`);
     return bytes;
   };
-  const report = parseRunFile(FILES.report, listed(FILES.report), Report);
+  const report = parseRunFile(FILES.report, listed(FILES.report), Report, 2);
   const evidence = parseRunFile(FILES.evidence, listed(FILES.evidence), Evidence);
   checkBinding(report, evidence);
-  checkConclusion(report);
+  const renderingCompared = sameJson(report.suite, suiteIdentity());
+  checkConclusion(report, renderingCompared);
   const scenario = checkScenario(report, evidence);
 
   const digests = { report: sha256(listed(FILES.report)), evidence: sha256(listed(FILES.evidence)) };
-  for (const [name, text] of derivedFiles(report, evidence, digests)) {
-    if (!listed(name).equals(Buffer.from(text))) {
-      throw new Unsound(`${name} does not follow from ${FILES.report} and ${FILES.evidence}: one of them was altered.`);
-    }
+  const due = renderingCompared ? derivedFiles(report, evidence, digests) : replayFiles(report);
+  for (const name of [FILES.junit, FILES.summary]) listed(name);
+  // Every version's page states both digests.
+  if (!Object.values(digests).every((digest) => listed(FILES.page).includes(digest))) throw altered(FILES.page);
+  for (const [name, text] of due) {
+    if (!listed(name).equals(Buffer.from(text))) throw altered(name);
   }
-  return { report, evidence, files: files.size, scenario };
+  return { report, evidence, files: files.size, scenario, renderingCompared };
 }
 
 /** For commands that build on a run, to which an unsound folder is wrong input. */

@@ -1,24 +1,21 @@
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type ReplayFile, replayFileName, type Traces } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
 import { digestOfCase } from "./case-digest.ts";
-import { clearCoverage, clearResults } from "./clear.ts";
+import { clearCoverage, clearResults, requireFreeNames } from "./clear.ts";
 import { type Digests, Evidence, evidenceOf, FILES, type Manifest, sha256 } from "./folder.ts";
 import { renderPage } from "./html/page.ts";
 import { renderJUnit } from "./junit.ts";
 import { renderMarkdown } from "./markdown.ts";
 import { exampleOf } from "./outline.ts";
+import { messageOf, UsageError } from "./usage-error.ts";
 
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-/** The files that follow from a report and its evidence, by name. `verify` makes them again, and compares. */
-export function derivedFiles(report: Report, evidence: Evidence, digests: Digests): Map<string, string> {
-  const files = new Map<string, string>([
-    [FILES.junit, renderJUnit(report)],
-    [FILES.summary, renderMarkdown(report)],
-    [FILES.page, renderPage(report, evidence, digests)],
-  ]);
+/** The replay file of each failure, by name. */
+export function replayFiles(report: Report): Map<string, string> {
+  const files = new Map<string, string>();
   for (const { id } of report.requirements) {
     const example = exampleOf(report, id);
     if (!example) continue;
@@ -36,6 +33,15 @@ export function derivedFiles(report: Report, evidence: Evidence, digests: Digest
   return files;
 }
 
+/** The files that follow from a report and its evidence, by name. `verify` makes them again, and compares. */
+export const derivedFiles = (report: Report, evidence: Evidence, digests: Digests): Map<string, string> =>
+  new Map([
+    [FILES.junit, renderJUnit(report)],
+    [FILES.summary, renderMarkdown(report)],
+    [FILES.page, renderPage(report, evidence, digests)],
+    ...replayFiles(report),
+  ]);
+
 /** Replaces an earlier run's files in the folder with this run's, and touches nothing else. */
 export async function writeReports(directory: string, report: Report, traces: Traces): Promise<void> {
   const [reportText, evidenceText] = [json(report), json(evidenceOf(report, traces))];
@@ -44,12 +50,23 @@ export async function writeReports(directory: string, report: Report, traces: Tr
   const files = derivedFiles(Report.parse(JSON.parse(reportText)), Evidence.parse(JSON.parse(evidenceText)), digests);
   files.set(FILES.evidence, evidenceText).set(FILES.report, reportText);
   const hashes = Object.fromEntries([...files].map(([name, text]) => [name, sha256(text)]));
-  files.set(FILES.manifest, json({ schema_version: 1, sha256: hashes } satisfies Manifest));
+  const manifest = json({ schema_version: 1, sha256: hashes } satisfies Manifest);
 
   await clearResults(directory);
   if (!report.code_coverage) await clearCoverage(directory);
-  for (const [name, text] of files) {
-    await mkdir(dirname(join(directory, name)), { recursive: true });
-    await writeFile(join(directory, name), text);
+  await requireFreeNames(directory, [FILES.manifest, ...files.keys()]);
+  const written: string[] = [];
+  try {
+    // The manifest comes first, so that the next run knows the files of one that was killed as it wrote them.
+    for (const [name, text] of [[FILES.manifest, manifest] as const, ...files]) {
+      const path = join(directory, name);
+      await mkdir(dirname(path), { recursive: true });
+      const file = await open(path, "wx");
+      written.push(path);
+      await file.writeFile(text).finally(() => file.close());
+    }
+  } catch (error) {
+    await Promise.all(written.map((path) => rm(path, { force: true })));
+    throw new UsageError(`Cannot write reports to ${directory}: ${messageOf(error)}`);
   }
 }

@@ -3,10 +3,10 @@ import type { Trace, Traces } from "../../spec/schemas/evidence.ts";
 import type { Counterexample, Report, RequirementResult } from "../../spec/schemas/report.ts";
 import { origin } from "../failure-text.ts";
 import { type Content, type Markup, markup } from "../markup.ts";
-import { exampleOf, outline } from "../outline.ts";
+import { exampleOf, hiddenBy, outline } from "../outline.ts";
 import { counted } from "../text.ts";
 import { timeline } from "./ledger.ts";
-import { badge, note, sentence, statusBadge, toneOf } from "./parts.ts";
+import { badge, note, sentence, statusBadge, type Tone, toneOf } from "./parts.ts";
 
 const part = (title: string, content: Content): Markup => markup`<h4>${title}</h4>${content}`;
 
@@ -36,25 +36,39 @@ function card(requirement: RequirementResult, report: Report, traces: Traces, op
   const example = exampleOf(report, id);
   return markup`<details class="card failure ${toneOf(requirement)}" id="failure-${id}"${open && markup` open`}>
 <summary>${statusBadge(requirement)} <code class="id">${id}</code> <span class="level">${level}</span>
-<span class="sentence">${sentence(text)}</span>${status === "waived" && markup`<span class="message">Waived: ${reason}</span>`}</summary>
+<span class="sentence">${sentence(text)}</span>${status === "waived" && markup`<span class="message">Waived: ${reason}</span><span class="message">${hiddenBy(requirement, report)}</span>`}${status === "fail" && reason && markup`<span class="message">New: ${reason}</span>`}</summary>
 ${example && account(example, traces.failures[id])}</details>`;
 }
 
-function untestedCard([reason, musts]: [string, RequirementResult[]]): Markup {
-  const links = musts.map(({ id }) => markup`<a href="#${id}"><code>${id}</code></a> `);
-  return markup`<div class="card failure unknown">${badge("unknown", `${counted(musts.length, "must")} untested`)}
+function reasonCard(tone: Tone, title: string, reason: string, ids: string[]): Markup {
+  const links = ids.map((id) => markup`<a href="#${id}"><code>${id}</code></a> `);
+  return markup`<div class="card failure ${tone}">${badge(tone, title)}
 <p class="message">${reason}</p><p class="links">${links}</p></div>`;
 }
 
 /** All that stands between the target and a clean pass, or nothing. */
 export function failuresSection(report: Report, traces: Traces): Markup | undefined {
-  const { failedMusts, failedShoulds, untested, waived } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
   const groups: [string, Markup[]][] = [
     ["Problems", report.problems.map((problem) => markup`<p class="card failure bad">${problem}</p>`)],
     ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index === 0))],
-    ["Untested musts", [...untested].map(untestedCard)],
+    [
+      "Untested musts",
+      [...untested].map(([reason, musts]) =>
+        reasonCard(
+          "unknown",
+          `${counted(musts.length, "must")} untested`,
+          reason,
+          musts.map(({ id }) => id),
+        ),
+      ),
+    ],
     ["Failed shoulds, which do not gate", failedShoulds.map((it) => card(it.requirement, report, traces, false))],
     ["Waived by the baseline", waived.map((it) => card(it, report, traces, false))],
+    [
+      "Passed on trust (on_trust)",
+      [...onTrust].map(([reason, ids]) => reasonCard("info", `${ids.length} on trust`, reason, ids)),
+    ],
   ];
   const filled = groups.filter(([, cards]) => cards.length > 0);
   return filled.length > 0 ? markup`${filled.map(([title, cards]) => markup`<h3>${title}</h3>${cards}`)}` : undefined;

@@ -4,8 +4,8 @@ import { packageFile } from "../../spec/installation.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report, Verdict } from "../../spec/schemas/report.ts";
 import type { Digests } from "../folder.ts";
-import { Markup, markup } from "../markup.ts";
-import { effortSpent, grounds, outline, tally, targetName } from "../outline.ts";
+import { type Content, Markup, markup } from "../markup.ts";
+import { effortSpent, grounds, outline, retried, tally, targetName } from "../outline.ts";
 import { UsageError } from "../usage-error.ts";
 import { coverageSection, resourcesSection } from "./coverage.ts";
 import { failuresSection } from "./failures.ts";
@@ -38,6 +38,7 @@ ${facts([
   ["Musts", tally(report, "must")],
   ["Shoulds", tally(report, "should")],
   ["Run", effortSpent(report)],
+  ...(report.retries ? [["Retried", retried(report)] as [string, Content]] : []),
 ])}</header>`;
 }
 

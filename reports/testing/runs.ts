@@ -3,15 +3,15 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { VERSION } from "../../spec/installation.ts";
 import type { Fields } from "../../spec/judges/finding.ts";
 import type { Piece } from "../../spec/judges/scenario.ts";
 import { conclude } from "../../spec/judges/verdict.ts";
 import { MAX_RANGE_BYTES } from "../../spec/limits.ts";
-import { REQUIREMENTS, SPEC_SHA256 } from "../../spec/requirements.ts";
+import { REQUIREMENTS } from "../../spec/requirements.ts";
 import { SCENARIO, type Trace, type Traces } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Counterexample, Observations, Report } from "../../spec/schemas/report.ts";
 import { sha256 } from "../folder.ts";
+import { suiteIdentity } from "../suite-identity.ts";
 import { writeReports } from "../write.ts";
 
 /** Markup, Markdown, terminal escapes, bidi controls and CI commands, as a target might send them. */
@@ -52,7 +52,7 @@ export const waiver = (id: string, intermittent = false) => ({ id, reason: "plan
 
 export const reportOf = (changes: Partial<Observations> = {}): Report =>
   conclude({
-    suite: { version: VERSION, spec_sha256: SPEC_SHA256 },
+    suite: suiteIdentity(),
     target: { name: "store", version: "1.2", commit: "abc123", transport: "http", capabilities: ["hold"] },
     profiles: ["reads", "ledger", "crash"],
     seed: 7,
@@ -62,6 +62,7 @@ export const reportOf = (changes: Partial<Observations> = {}): Report =>
     duration_ms: 1234,
     checks: checks(),
     failures: [],
+    findings: [],
     uncredited: {},
     waivers: [],
     inputs: { size: { tiny: 3, large: 1 } },

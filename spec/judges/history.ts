@@ -13,6 +13,8 @@ export interface Reply {
   /** The body as it was sent, and its length in bytes. */
   text?: string;
   byteLength?: number;
+  /** The Content-Type header, or "" where there is none. */
+  contentType?: string;
   /** The Date header, in milliseconds since 1970. */
   date?: number;
 }

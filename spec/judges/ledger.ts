@@ -106,8 +106,8 @@ export function* judgeLedger(history: LedgerHistory): Iterable<Finding> {
     else
       yield finding(
         "ledger.every-call",
-        `the ledger lacks a ${call.tool} that ended ${call.outcome}`,
-        `events of run ${call.runId}`,
+        `the ledger lacks a ${call.tool} that ${call.outcome === "ok" ? "succeeded" : "was refused"}`,
+        `events of run ${call.runId}, which ended ${call.outcome}`,
         "none",
       );
   }

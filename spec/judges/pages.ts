@@ -2,7 +2,7 @@ import { z } from "zod";
 import { Page } from "../schemas/ledger.ts";
 import { differingFields, type Fields, type Finding, fieldsOf, finding, sameJson, show } from "./finding.ts";
 import { cursorOf, type PageExchange, type Reply } from "./history.ts";
-import { judgeEnvelope, judgeShape, judgeStatus } from "./wire.ts";
+import { judgeContentType, judgeEnvelope, judgeShape, judgeStatus } from "./wire.ts";
 
 /** The events have a judge of their own. */
 const PageFrame = Page.extend({ items: z.array(z.unknown()) });
@@ -12,6 +12,7 @@ export function* judgePage(page: PageExchange, reply: Reply, wellFormed: boolean
   const { outcome, data, items, after, limit } = page;
   yield* judgeEnvelope("page.shape", reply, outcome);
   yield* judgeStatus("page.shape", reply, outcome);
+  yield* judgeContentType(reply);
   if (outcome === "garbage") return;
   if (outcome !== "ok") return yield* differingFields("page.shape", fieldsOf(reply.body), { run_id: null });
   yield* judgeShape("page.shape", "a page", PageFrame, data);

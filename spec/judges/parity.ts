@@ -2,6 +2,9 @@ import type { RequirementId } from "../requirements.ts";
 import type { Trace } from "../schemas/evidence.ts";
 import { type Fields, type Finding, finding, sameJson, show } from "./finding.ts";
 
+/** One fault shows as any of these, by where it strikes. */
+export const OUT_OF_STEP = "events are missing, repeated or out of order";
+
 /** Finds the first place where two readings of a ledger, such as REST's and a stream's, part ways. */
 export function judgeSameEvents(
   requirement: RequirementId,
@@ -17,12 +20,13 @@ export function judgeSameEvents(
       wanted?.cursor === got?.cursor
         ? "differs"
         : `has cursor ${show(got?.cursor)}, not ${show(wanted?.cursor)} (${counts})`;
-    return finding(
+    const found = finding(
       requirement,
       `event ${index + 1} of ${what} ${got ? how : `is missing (${counts})`}`,
       show(wanted),
       show(got),
     );
+    return { ...found, kind: wanted?.cursor === got?.cursor ? "an event differs" : OUT_OF_STEP };
   }
   return undefined;
 }

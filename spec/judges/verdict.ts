@@ -1,5 +1,6 @@
-import { REQUIREMENTS, type Requirement, SUITE_OF_PROFILE } from "../requirements.ts";
+import { isRequirementId, REQUIREMENTS, type Requirement, requirement, SUITE_OF_PROFILE } from "../requirements.ts";
 import type { CheckResult, Observations, Report, RequirementResult, Verdict, Waiver } from "../schemas/report.ts";
+import { covers, foundOf } from "./waivers.ts";
 
 export const EXIT_CODES: Record<Verdict, number> = { qualified: 0, accepted: 0, failed: 1, incomplete: 3 };
 
@@ -25,22 +26,35 @@ function standingOf({ id, profile }: Requirement, checks: CheckResult[], seen: O
   return reason === undefined ? { status: "pass" } : { status: "untested", reason };
 }
 
+/** A waiver applies only if it covers all that was found of its requirement. */
+function underWaiver(id: string, standing: Standing, seen: Observations): Standing & Pick<RequirementResult, "hidden"> {
+  const waiver = seen.waivers.find((candidate) => candidate.id === id);
+  if (!waiver || standing.left_out || !["fail", "untested"].includes(standing.status)) return standing;
+  const found = foundOf(seen, id);
+  const named = (some: typeof found): string[] => some.map(({ kind, message }) => kind ?? message);
+  const beyond = named(found.filter(({ kind }) => !covers(waiver, kind)));
+  if (beyond.length === 0) return { status: "waived", reason: waiver.reason, hidden: named(found) };
+  if (standing.status === "untested")
+    return { ...standing, reason: `${standing.reason} (its waiver is for a failure)` };
+  return { ...standing, reason: `its waiver does not cover: ${beyond.join("; ")}` };
+}
+
 function resultOf(requirement: Requirement, seen: Observations): RequirementResult {
   const { id, level, text } = requirement;
   const checks = seen.checks.filter((check) => check.covers.includes(id));
-  const { status, reason, left_out = false } = standingOf(requirement, checks, seen);
-  const waiver = seen.waivers.find((candidate) => candidate.id === id);
-  const waived = waiver !== undefined && (status === "fail" || (status === "untested" && !left_out));
-  return {
-    id,
-    level,
-    status: waived ? "waived" : status,
-    text,
-    checks: checks.map((check) => check.id),
-    cases: checks.reduce((sum, check) => sum + check.cases, 0),
-    left_out,
-    reason: waived ? waiver.reason : reason,
-  };
+  const { status, left_out = false, ...why } = underWaiver(id, standingOf(requirement, checks, seen), seen);
+  const cases = checks.reduce((sum, check) => sum + check.cases, 0);
+  return { id, level, status, text, checks: checks.map((check) => check.id), cases, left_out, ...why };
+}
+
+/** A pass is on trust where a check that it rests on took the target's word, and no check saw the same from outside. */
+function onTrust({ checks }: Observations, results: RequirementResult[]): Report["on_trust"] {
+  const verified = checks.filter(({ state }) => state === "verified");
+  return results.flatMap(({ id, status }) => {
+    if (status !== "pass" || verified.some(({ confirmed }) => confirmed?.includes(id))) return [];
+    const reason = verified.find(({ supplementary, trusted }) => !supplementary && trusted?.[id])?.trusted?.[id];
+    return reason ? [{ requirement: id, reason }] : [];
+  });
 }
 
 /** Any check can come upon any violation, so only a whole run can show that a waiver is no longer needed. */
@@ -76,19 +90,24 @@ function verdictOf(seen: Observations, musts: RequirementResult[], problems: str
   return isWhole(seen) && musts.every(({ status }) => status !== "waived") ? "qualified" : "accepted";
 }
 
+/** The requirements that a stored report was judged by, which an earlier spec has fewer of, and in other words. */
+export const requirementsOf = ({ requirements }: Report): Requirement[] =>
+  requirements.flatMap(({ id, level, text }) => (isRequirementId(id) ? [{ ...requirement(id), level, text }] : []));
+
 /** Gives each requirement its status, and the run its verdict. */
-export function conclude(seen: Observations): Report {
+export function conclude(seen: Observations, specified = REQUIREMENTS): Report {
   const suites = seen.profiles.map((profile) => SUITE_OF_PROFILE[profile]);
-  const requirements = REQUIREMENTS.filter(({ profile }) => suites.includes(SUITE_OF_PROFILE[profile])).map(
-    (requirement) => resultOf(requirement, seen),
-  );
+  const requirements = specified
+    .filter(({ profile }) => suites.includes(SUITE_OF_PROFILE[profile]))
+    .map((requirement) => resultOf(requirement, seen));
   const problems = [...waiverProblems(seen, requirements), ...coverageProblems(seen)];
   const musts = requirements.filter(({ level }) => level === "must");
   const conclusion = {
-    schema_version: 1 as const,
+    schema_version: 2 as const,
     verdict: verdictOf(seen, musts, problems),
     problems,
     cases: seen.checks.reduce((sum, check) => sum + check.cases, 0),
+    on_trust: onTrust(seen, requirements),
     requirements,
   };
   // First for the order of the keys, and last because `seen` may be an earlier report.

@@ -78,11 +78,23 @@ function* judgeIntegerText({ tool, data }: CallExchange, text = ""): Iterable<Fi
   }
 }
 
+export function* judgeContentType({ contentType, body }: Reply): Iterable<Finding> {
+  if (contentType === undefined || body === undefined || /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(contentType))
+    return;
+  yield finding(
+    "wire.content-type",
+    "JSON is sent as another type",
+    "application/json",
+    contentType || "no Content-Type",
+  );
+}
+
 /** Judges the form of any answer to a call. */
 export function* judgeWire(call: CallExchange, reply: Reply, oversized: boolean): Iterable<Finding> {
   yield* judgeEnvelope("wire.envelope", reply, call.outcome);
   yield* judgeStatus("wire.status", reply, call.outcome, oversized);
   yield* judgeRunId(call, reply);
+  yield* judgeContentType(reply);
   const size = reply.byteLength ?? new TextEncoder().encode(JSON.stringify(reply.body)).length;
   if (size > INLINE_LIMIT_BYTES) {
     yield finding(

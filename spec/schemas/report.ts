@@ -40,10 +40,30 @@ export const CheckResult = z.object({
   reason: z.string().optional().describe("Why it is not verified, and what would change that."),
   cases: Count,
   duration_ms: Count,
+  trusted: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("Requirements for which it took the target's word, with why."),
+  confirmed: z
+    .array(z.string())
+    .optional()
+    .describe("Requirements for which it saw from outside what others take on trust."),
 });
 export type CheckResult = z.infer<typeof CheckResult>;
 
-export const Waiver = z.object({ id: z.string(), reason: z.string(), intermittent: z.boolean() });
+/** One kind of violation of one requirement, whatever the seed, the check and the steps. */
+export const ReportedFinding = z.object({ requirement: z.string(), kind: z.string(), message: z.string() });
+export type ReportedFinding = z.infer<typeof ReportedFinding>;
+
+export const Waiver = z.object({
+  id: z.string(),
+  reason: z.string(),
+  intermittent: z.boolean(),
+  findings: z
+    .array(z.string())
+    .optional()
+    .describe('The kinds that it covers, or "untested". Without it, it covers any.'),
+});
 export type Waiver = z.infer<typeof Waiver>;
 
 export const RequirementResult = z.object({
@@ -55,6 +75,7 @@ export const RequirementResult = z.object({
   cases: Count,
   left_out: z.boolean().describe("Untested because of --only, --shard or --replay."),
   reason: z.string().optional(),
+  hidden: z.array(z.string()).optional().describe("What its waiver hides in this run."),
 });
 export type RequirementResult = z.infer<typeof RequirementResult>;
 
@@ -69,12 +90,17 @@ export type CodeCoverage = z.infer<typeof CodeCoverage>;
 
 /** What a run saw. Statuses and the verdict are computed from this alone. */
 export const Observations = z.object({
-  suite: z.object({ version: z.string(), spec_sha256: Hash }),
+  suite: z.object({
+    version: z.string(),
+    spec_sha256: Hash,
+    build: Hash.optional().describe("The hash of the code that concludes and renders a report."),
+  }),
   target: z.object({
     name: z.string(),
     version: z.string(),
     commit: z.string().optional(),
     transport: z.string(),
+    is_reference: z.boolean().optional().describe("It is the reference that comes with rangecheck."),
     capabilities: z.array(z.string()),
     inferred: z.array(z.string()).optional().describe("What first contact concluded of a reader."),
   }),
@@ -88,7 +114,12 @@ export const Observations = z.object({
   started_at: z.string(),
   duration_ms: Count,
   checks: z.array(CheckResult),
-  failures: z.array(Counterexample),
+  failures: z.array(Counterexample).describe("One for each failed requirement."),
+  findings: z.array(ReportedFinding).default([]).describe("Version 1 names none."),
+  retries: z
+    .object({ unavailable: Count, dropped: Count })
+    .optional()
+    .describe("Calls that were sent again, by the cause."),
   uncredited: z.record(z.string(), z.string()).describe("Requirements that a driver meets by itself, with why."),
   waivers: z.array(Waiver),
   inputs: z.record(z.string(), z.record(z.string(), Count)).describe("Cases by dimension and class reached."),
@@ -98,10 +129,14 @@ export const Observations = z.object({
 export type Observations = z.infer<typeof Observations>;
 
 export const Report = z.object({
-  schema_version: z.literal(1),
+  schema_version: z.literal([1, 2]).describe("Version 2 adds fields to version 1, and changes none."),
   verdict: Verdict,
   problems: z.array(z.string()).describe("What failed the run besides a must, such as a stale waiver."),
   cases: Count,
+  on_trust: z
+    .array(z.object({ requirement: z.string(), reason: z.string() }))
+    .default([])
+    .describe("Passes that rest on what could not be seen from outside."),
   requirements: z.array(RequirementResult),
   ...Observations.shape,
 });

@@ -11,16 +11,19 @@ export async function baseline(directory: string, { baseline: path }: { baseline
   const { report } = await requireSoundRun(directory);
   const exists = existsSync(path);
   const before = exists ? await loadBaseline(path) : await parseBaseline(EMPTY_BASELINE);
-  const { text, added, removed } = updateBaseline(before, report);
+  const { text, added, removed, count } = updateBaseline(before, report);
   if (!exists || added.length + removed.length > 0) {
     await writeFile(path, text).catch((error: unknown) => {
       throw new UsageError(`Cannot write the baseline ${path}: ${messageOf(error)}`);
     });
   }
   const lines = [
-    ...added.map(({ id, reason }) => `+ ${id}: ${reason}`),
+    ...added.flatMap(({ id, reason, findings = [] }) => [
+      `+ ${id}: ${reason}`,
+      ...findings.map((kind) => `    ${kind}`),
+    ]),
     ...removed.map(({ id, reason }) => `- ${id}: ${reason}`),
-    `${path} waives ${counted(before.waivers.length + added.length - removed.length, "requirement")}. Use it with --baseline ${path}`,
+    `${path} waives ${counted(count, "requirement")}. Use it with --baseline ${path}`,
   ];
   console.log(plain(lines.map(oneLine).join("\n")));
   return 0;

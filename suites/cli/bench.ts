@@ -1,4 +1,4 @@
-import { accessSync, constants, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { number, oneLine, plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
@@ -23,6 +23,8 @@ function writableFile(directory: string): string {
     mkdirSync(directory, { recursive: true });
     accessSync(directory, constants.W_OK);
     const file = join(directory, "bench.json");
+    if (existsSync(file) && !/^{\s*"schema_version": \d+,\s*"rangecheck":/.test(readFileSync(file, "utf8")))
+      throw new Error(`${file} is not one that rangecheck wrote`);
     rmSync(file, { force: true });
     return file;
   } catch (error) {

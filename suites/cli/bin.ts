@@ -1,24 +1,34 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
-import { plain } from "../../reports/text.ts";
+import { plain, withoutPasswords } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
-import { exitOnSignals } from "../targets/cleanup.ts";
+import { exitOnSignals, undoAll } from "../targets/cleanup.ts";
 import { DriverFault } from "../targets/driver.ts";
+import { shortageIn } from "../targets/shortage.ts";
 import { withBenchOptions } from "./bench-options.ts";
 import { DEFAULT_OUT, withCoverageOptions, withQualifyOptions, withTargetOptions } from "./options.ts";
 
 const EXIT_USAGE = 2;
 
+function causeOf(error: unknown): string {
+  if (error instanceof UsageError || error instanceof DriverFault) return error.message;
+  return shortageIn(error)?.message ?? `a fault in rangecheck itself: ${(error as Error)?.stack ?? error}`;
+}
+
+let failed = false;
+
 /** Exiting runs the hooks that stop targets and remove temporary files. */
-function fail(error: unknown): never {
-  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? 0 : EXIT_USAGE);
-  const text =
-    error instanceof UsageError || error instanceof DriverFault
-      ? error.message
-      : `a fault in rangecheck itself: ${(error as Error)?.stack ?? error}`;
-  console.error(plain(`rangecheck: ${text}`));
-  process.exit(EXIT_USAGE);
+async function fail(error: unknown): Promise<void> {
+  if (error instanceof CommanderError && error.exitCode === 0) process.exit(0);
+  // What is still under way fails too, once its target is gone.
+  if (failed) return;
+  failed = true;
+  if (!(error instanceof CommanderError)) console.error(plain(withoutPasswords(`rangecheck: ${causeOf(error)}`)));
+  undoAll();
+  await import("./stale-reports.ts")
+    .then(({ clearStaleReports }) => clearStaleReports(process.argv.slice(2)))
+    .finally(() => process.exit(EXIT_USAGE));
 }
 
 process.on("uncaughtException", fail);
@@ -28,6 +38,7 @@ process.stdout.on("error", () => {});
 
 /** Ends the process once its output is out, whatever a target's driver has left open. */
 function finish(code: number): void {
+  if (failed) return;
   process.exitCode = code;
   process.stdout.write("", () => process.exit());
 }
@@ -36,6 +47,12 @@ const program = new Command("rangecheck")
   .description("Proves whether a server or a client keeps the promises of checked range reads.")
   .version(VERSION)
   .showHelpAfterError("Run it with --help for the usage.")
+  .configureOutput({ outputError: (text, write) => write(plain(withoutPasswords(text))) })
+  .hook("preAction", (_program, { args }) => {
+    // With no command, some verbs test the reference. An unset variable must not choose that.
+    if (process.argv.includes("--") && !args[0]?.trim())
+      throw new UsageError("There is no command after --. Is a variable unset?");
+  })
   .exitOverride();
 
 // Each command is loaded when it is run, which keeps --help quick.

@@ -5,7 +5,7 @@ import { referenceCommand } from "../targets/reference-command.ts";
 import type { QualifyOptions } from "./options.ts";
 import { runAndReport } from "./run-and-report.ts";
 
-const REFERENCE = { name: "rangecheck-ref fetch", version: VERSION };
+const REFERENCE = { name: "rangecheck-ref fetch", version: VERSION, is_reference: true };
 
 /** `rangecheck client [options] [-- COMMAND]`. */
 export function client(command: string[], options: QualifyOptions): Promise<number> {

@@ -3,6 +3,11 @@ import type { Config } from "./config.ts";
 
 export const DEFAULT_OUT = "reports/latest";
 
+const REPLAY_OUT = "reports/replay";
+
+export const outOf = ({ out, replay }: Pick<QualifyOptions, "out" | "replay">): string =>
+  out ?? (replay === undefined ? DEFAULT_OUT : REPLAY_OUT);
+
 /** What every suite takes. */
 export interface QualifyOptions {
   seed?: number;
@@ -69,6 +74,11 @@ export function url(text: string): string {
   throw new InvalidArgumentError("Expected a URL such as http://127.0.0.1:8080.");
 }
 
+function notBlank(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It is empty. Is a variable unset?");
+  return text;
+}
+
 export const withQualifyOptions = (command: Command): Command =>
   command
     .usage("[options] [-- COMMAND]")
@@ -105,7 +115,7 @@ export const withTargetOptions = (command: Command): Command =>
     .option("--profile <list>", "what is claimed, of reads, ledger, crash (default: all that can be tested)", profiles)
     .option("--url <url>", "attach to a server that is already running", url)
     .option("--control-url <url>", "that server's control API", url)
-    .option("--restart-command <command>", "a shell command that kills that server and starts it again");
+    .option("--restart-command <command>", "a shell command that kills that server and starts it again", notBlank);
 
 export const withCoverageOptions = (command: Command): Command =>
   command

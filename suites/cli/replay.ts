@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { quote } from "shell-quote";
 import { digestOfCase } from "../../reports/case-digest.ts";
+import { withoutPasswords } from "../../reports/text.ts";
 import { issuesOf, messageOf, UsageError } from "../../reports/usage-error.ts";
 import { ReplayFile, replayFileName } from "../../spec/schemas/evidence.ts";
 
@@ -42,4 +43,5 @@ export const replayCommand = (
   requirement: string,
   target: string[],
   file?: string,
-): string => quote([...self(), verb, "--replay", file ?? join(out, replayFileName(requirement)), ...target]);
+): string =>
+  quote([...self(), verb, "--replay", file ?? join(out, replayFileName(requirement)), ...target.map(withoutPasswords)]);

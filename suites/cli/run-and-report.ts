@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { readBaseline } from "../../reports/baseline.ts";
 import { clearReports } from "../../reports/clear.ts";
 import { createProgress } from "../../reports/progress.ts";
-import { oneLine, plain } from "../../reports/text.ts";
+import { oneLine, plain, withoutPasswords } from "../../reports/text.ts";
 import { conclude } from "../../spec/judges/verdict.ts";
 import type { SuiteName } from "../../spec/requirements.ts";
 import type { Traces } from "../../spec/schemas/evidence.ts";
@@ -12,10 +12,8 @@ import { requireSomethingTested } from "../engine/selection.ts";
 import type { OpenOptions, Subject } from "../engine/subject.ts";
 import { beginCoverage } from "./coverage.ts";
 import { deliver } from "./deliver.ts";
-import { type CoverageOptions, DEFAULT_OUT, type QualifyOptions } from "./options.ts";
+import { type CoverageOptions, outOf, type QualifyOptions } from "./options.ts";
 import { readReplay, replayCommand } from "./replay.ts";
-
-const REPLAY_OUT = "reports/replay";
 
 export interface SuiteRun {
   verb: SuiteName;
@@ -31,10 +29,10 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
   const { name, version, inferred = [] } = subject.observations().target;
   console.log(
     plain(
-      `rangecheck: ${oneLine(`${name} ${version}`.trim())}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`,
+      `rangecheck: ${oneLine(withoutPasswords(`${name} ${version}`.trim()))}, profiles ${subject.profiles.join(", ")}, seed ${options.seed}`,
     ),
   );
-  for (const conclusion of inferred) console.log(plain(`  ${oneLine(conclusion)}`));
+  for (const conclusion of inferred) console.log(plain(`  ${oneLine(withoutPasswords(conclusion))}`));
   const progress = createProgress(process.stdout, qualification.selection.checks.size);
   qualification.listener = progress;
   await qualification.runAll().finally(() => progress.stop());
@@ -43,7 +41,7 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
 
 /** One whole run, from its options to its reports and its exit code. */
 export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions & CoverageOptions): Promise<number> {
-  const out = options.out ?? (options.replay ? REPLAY_OUT : DEFAULT_OUT);
+  const out = outOf(options);
   const replay = options.replay === undefined ? undefined : await readReplay(options.replay, out);
   await clearReports(out);
   const waivers = options.baseline === undefined ? [] : await readBaseline(options.baseline);

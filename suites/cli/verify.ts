@@ -24,6 +24,9 @@ export async function verify(directory: string): Promise<number> {
     const lines = [
       `Run       ${targetName(report)}, seed ${report.seed}, rangecheck ${report.suite.version}`,
       `Files     ${run.files} match the manifest and each other`,
+      ...(run.renderingCompared
+        ? []
+        : ["Rendering not compared: another version of rangecheck wrote index.html, junit.xml and summary.md"]),
       ...scenarioLines(run),
       `Verdict   ${report.verdict} (${report.profiles.join(", ")}) follows from what the run recorded`,
       "",

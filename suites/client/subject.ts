@@ -17,7 +17,7 @@ export interface ClientOptions {
   jobs?: number;
   timeScale: number;
   /** What the reports call it, if not its command. */
-  described?: { name: string; version: string };
+  described?: { name: string; version: string; is_reference: boolean };
 }
 
 /** A client's command, as the engine's subject. */

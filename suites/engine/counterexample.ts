@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
-import type { Finding } from "../../spec/judges/finding.ts";
+import { type Finding, keyOf } from "../../spec/judges/finding.ts";
 import { casesOf, shrink } from "./cases.ts";
 import type { Check } from "./check.ts";
 import type { Attempt, Subject } from "./subject.ts";
@@ -49,7 +49,8 @@ export async function minimise(
     signal: AbortSignal,
   ): Promise<FailedCase | undefined> => {
     for (const attempt of signal.aborted ? [] : await subject.execute(at.check, at.given, signal)) {
-      const finding = attempt.findings.find((it) => it.requirement === requirement);
+      // Another kind of violation may be another bug, whose replay would still fail once this one is mended.
+      const finding = attempt.findings.find((it) => keyOf(it) === keyOf(failed.finding));
       if (finding) return { ...at, attempt, finding, shrinks: 0 };
     }
     return undefined;

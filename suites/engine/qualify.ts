@@ -1,7 +1,10 @@
 import type { Progress } from "../../reports/progress.ts";
+import { suiteIdentity } from "../../reports/suite-identity.ts";
+import { withoutPasswords } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
-import { VERSION } from "../../spec/installation.ts";
-import { isRequirementId, type RequirementId, SPEC_SHA256 } from "../../spec/requirements.ts";
+import { type Finding, kindOf } from "../../spec/judges/finding.ts";
+import { isWaived } from "../../spec/judges/waivers.ts";
+import { isRequirementId, type RequirementId } from "../../spec/requirements.ts";
 import type { ReplayFile, Traces } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Counterexample, Observations, Waiver } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
@@ -36,13 +39,13 @@ export class Qualification {
     private readonly subject: Subject,
     private readonly options: RunOptions,
   ) {
-    const { replay, bail } = options;
+    const { replay } = options;
     this.selection = replay ? selectReplayed(subject, replay) : select(subject.checks, subject.profiles, options);
     for (const check of this.selection.checks) if (subject.leftOut?.(check)) this.selection.checks.delete(check);
     this.runner = new Runner(subject, {
       ...options,
       only: this.selection.only,
-      bailsOn: (id) => bail === true && !this.isWaived(id),
+      isWaived: (finding) => this.isWaived(finding),
       onCase: () => this.listener?.caseDone(),
     });
   }
@@ -51,21 +54,24 @@ export class Qualification {
     const { replay } = this.options;
     const result = await this.runner.run(check, replay && { given: check.stored?.load(replay.given) ?? replay.given });
     this.results.set(check, result);
-    const broken = this.runner.brokenBy(check);
-    const fault = broken.every((id) => this.isWaived(id)) ? "waived" : "FAIL";
+    const broken = this.runner.foundBy(check);
+    const fault = broken.every((finding) => this.isWaived(finding)) ? "waived" : "FAIL";
     this.listener?.checkDone(result, broken.length > 0 ? fault : undefined);
     return result;
   }
 
   async runAll(): Promise<void> {
     await Promise.all([...this.selection.checks].map((check) => this.runCheck(check)));
-    const worthShrinking = [...this.runner.failures].filter(([id]) => this.options.shrink && !this.isWaived(id));
-    await Promise.all(worthShrinking.map(([, failed]) => this.runner.shrink(failed)));
+    const worthShrinking = [...this.runner.failures.values()].filter(
+      ({ finding }) => this.options.shrink && !this.isWaived(finding),
+    );
+    await Promise.all(worthShrinking.map((failed) => this.runner.shrink(failed)));
   }
 
   counterexample({ check, given, finding, attempt, shrinks }: FailedCase): Counterexample {
     return {
       ...finding,
+      kind: kindOf(finding),
       check: check.id,
       ...attempt.explain(finding),
       given: check.stored?.save(given) ?? given,
@@ -76,8 +82,8 @@ export class Qualification {
 
   observations(): Observations {
     const { seed, effort, shard, waivers } = this.options;
-    return {
-      suite: { version: VERSION, spec_sha256: SPEC_SHA256 },
+    const seen: Observations = {
+      suite: suiteIdentity(),
       ...this.subject.observations(),
       profiles: this.subject.profiles,
       seed,
@@ -87,9 +93,15 @@ export class Qualification {
       duration_ms: Date.now() - this.startedAt.getTime(),
       checks: this.subject.checks.map((check) => this.results.get(check) ?? this.notRun(check)),
       failures: [...this.runner.failures.values()].map((failed) => this.counterexample(failed)),
+      findings: [...this.runner.findings]
+        .sort(([a], [b]) => (a < b ? -1 : 1))
+        .map(([, it]) => ({ requirement: it.requirement, kind: kindOf(it), message: it.message })),
       waivers,
       inputs: this.runner.inputs,
     };
+    // A case is saved exactly as it was, and holds nothing of the user's.
+    const clean: Observations = JSON.parse(withoutPasswords(JSON.stringify(seen)));
+    return { ...clean, failures: clean.failures.map((it, index) => ({ ...it, given: seen.failures[index]?.given })) };
   }
 
   /** Call it while the subject is still up, since it reads the ledger's streams. */
@@ -101,8 +113,8 @@ export class Qualification {
     };
   }
 
-  private isWaived(id: RequirementId): boolean {
-    return this.options.waivers.some((waiver) => waiver.id === id);
+  private isWaived(finding: Finding): boolean {
+    return isWaived(this.options.waivers, finding.requirement, kindOf(finding));
   }
 
   private notRun(check: Check): CheckResult {

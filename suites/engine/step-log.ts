@@ -1,4 +1,5 @@
 import { type Finding, keyOf } from "../../spec/judges/finding.ts";
+import type { RequirementId } from "../../spec/requirements.ts";
 import type { Counterexample, ShownExchange } from "../../spec/schemas/report.ts";
 
 const MOST_STEPS = 40;
@@ -7,11 +8,16 @@ const MOST_EXCHANGES = 4;
 /** Rendered only for a failure, since most cases pass. */
 export interface Step {
   text(): string;
+
   exchange?(): ShownExchange;
 }
 
 /** What a case did, and what was found on the way. */
 export class StepLog {
+  /** What the case took the subject's word for. Without ids, that concerns all that its check covers. */
+  readonly trusted: { reason: string; ids?: RequirementId[] }[] = [];
+  /** What the case saw from outside, of which others can only take the subject's word. */
+  readonly confirmed: RequirementId[] = [];
   private readonly steps: Step[] = [];
   private readonly found = new Map<string, Finding>();
   private readonly places = new Map<Finding, { steps: number; culprit?: Step }>();
@@ -27,6 +33,18 @@ export class StepLog {
       this.places.set(finding, { steps: this.steps.length, culprit });
       if (!this.found.has(keyOf(finding))) this.found.set(keyOf(finding), finding);
     }
+  }
+
+  retract(findings: Finding[]): void {
+    for (const finding of findings) if (this.found.get(keyOf(finding)) === finding) this.found.delete(keyOf(finding));
+  }
+
+  trust(reason: string, ids?: RequirementId[]): void {
+    this.trusted.push({ reason, ids });
+  }
+
+  confirm(ids: RequirementId[]): void {
+    this.confirmed.push(...ids);
   }
 
   reach(dimension: string, name: string): void {

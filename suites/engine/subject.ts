@@ -3,6 +3,7 @@ import type { Profile } from "../../spec/requirements.ts";
 import type { ReplayFile, Trace } from "../../spec/schemas/evidence.ts";
 import type { Counterexample, Observations } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
+import type { StepLog } from "./step-log.ts";
 
 /** One execution of one case. */
 export interface Attempt {
@@ -22,6 +23,8 @@ export interface Attempt {
   costly?: boolean;
   /** The classes of input that it reached. */
   reached: [dimension: string, name: string][];
+  trusted?: StepLog["trusted"];
+  confirmed?: StepLog["confirmed"];
   explain(finding: Finding): Pick<Counterexample, "steps" | "exchanges" | "log">;
   trace(): Promise<Trace>;
 }
@@ -44,7 +47,7 @@ export interface Subject<SubjectCheck extends Check = Check> {
   pace(check: SubjectCheck): Pace;
   /** Runs one case when there is room for it, more than once if that proved nothing. The last attempt decides whether it was reached. */
   execute(check: SubjectCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]>;
-  observations(): Pick<Observations, "target" | "uncredited" | "resources">;
+  observations(): Pick<Observations, "target" | "uncredited" | "resources" | "retries">;
   close(): Promise<void>;
 }
 

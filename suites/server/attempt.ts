@@ -2,6 +2,7 @@ import { UsageError } from "../../reports/usage-error.ts";
 import { type Finding, finding } from "../../spec/judges/finding.ts";
 import { Inconclusive, Lacking, Late, Violation } from "../engine/check.ts";
 import type { Attempt } from "../engine/subject.ts";
+import { shortageIn } from "../targets/shortage.ts";
 import { CaseContext, type RunSettings } from "./case/context.ts";
 import { WrongAnswer } from "./case/expect.ts";
 import type { Trouble } from "./case/retrying-transport.ts";
@@ -33,6 +34,7 @@ async function stopOf(context: CaseContext, work: () => Promise<void>): Promise<
     return undefined;
   } catch (error) {
     if (error instanceof Violation || error instanceof Inconclusive) return error;
+    if (shortageIn(error)) throw shortageIn(error);
     if (context.signal.aborted) return new Inconclusive("the run was stopped");
     // A replica, or the target after a restart, did not come up.
     if (error instanceof UsageError || error === context.lost) {
@@ -62,6 +64,8 @@ function attemptOf(
     inconclusive: stop instanceof Inconclusive ? clean(stop.message) : undefined,
     lacking: stop instanceof Lacking,
     reached: steps.reached,
+    trusted: steps.trusted,
+    confirmed: steps.confirmed,
     explain: (found) => ({
       ...clean(steps.explain(found)),
       log: collapse?.log && context.settings.leaks.withoutTokens(collapse.log),
@@ -110,10 +114,14 @@ export async function attemptCase(
   const unresponsive =
     collapse || trouble ? finding("target.responsive", cause, "an answer", trouble?.what ?? cause) : undefined;
   if (unresponsive) steps.report([unresponsive]);
+  // A target that is gone answers nothing, which breaks no requirement but that one.
+  const gone = (collapse && collapse.how !== "hung") || (on.collapses !== since && !collapse) || (trouble && on.lost);
+  const silenced = gone && (stop instanceof Late || trouble) ? findings : [];
+  steps.retract(silenced);
 
   const attempt = attemptOf(
     context,
-    stoppedBy ?? unresponsive,
+    silenced.length > 0 ? unresponsive : (stoppedBy ?? unresponsive),
     unresponsive ? undefined : (stop ?? stops.find((it) => it instanceof Inconclusive)),
     collapse,
   );

@@ -13,6 +13,8 @@ export type Cost =
   | "mid-pass"
   /** It waits for streams, which may lag by seconds, so its cases do not take the place of others. */
   | "stream"
+  /** It runs when no other case does. */
+  | "quiet"
   /** A case costs as much as a hundred others, so it lets those go first. */
   | "much work";
 

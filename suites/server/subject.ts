@@ -4,6 +4,8 @@ import type { Attempt, Pace, Subject } from "../engine/subject.ts";
 import { now, StallWatch } from "../targets/clock.ts";
 import { within } from "../targets/deadline.ts";
 import type { Driver } from "../targets/driver.ts";
+import { isReference } from "../targets/reference-command.ts";
+import { sharedShortage } from "../targets/shortage.ts";
 import { type Attachment, Target } from "../targets/target.ts";
 import { timeoutsAt } from "../targets/timeouts.ts";
 import { type AttemptResult, attemptCase, type CaseTry } from "./attempt.ts";
@@ -13,6 +15,7 @@ import type { Condition, ServerCheck } from "./check.ts";
 import { expectListening, firstCalls, firstPage, obstacleIn, type TargetTraits } from "./first-contact.ts";
 import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
+import { hookProbes } from "./hook-probes.ts";
 import { firstListing, type McpOffer } from "./mcp-contact.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
@@ -55,7 +58,7 @@ export class ServerSubject implements Subject<ServerCheck> {
     readonly checks: ServerCheck[],
     private readonly target: Target,
     private readonly described: Described,
-    private readonly transport: string,
+    private readonly attachment: Attachment,
     { profiles, jobs, effort, timeScale }: ServerSubjectOptions,
   ) {
     const timeouts = timeoutsAt(timeScale);
@@ -69,6 +72,8 @@ export class ServerSubject implements Subject<ServerCheck> {
       resources: unmeasured(),
       ledgerAnswers: false,
       leaks: new LeakFinder(),
+      retries: { unavailable: 0, dropped: 0 },
+      hooks: {},
       isNewRunId: (runId, of) => runIds.isNew(runId, of.state),
     };
     const startCopy = async (): Promise<Supervisor> => new Supervisor(await target.copy(), timeouts);
@@ -91,7 +96,7 @@ export class ServerSubject implements Subject<ServerCheck> {
         checks,
         target,
         await within(hungMs, target.driver.describe()),
-        attachment.transport,
+        attachment,
         options,
       );
       await expectListening(target, promptlyMs);
@@ -106,7 +111,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   inapplicable({ requires = [] }: ServerCheck): string | undefined {
     const { givesPath = true, givesStatus = true } = this.traits ?? {};
     const unmet: Partial<Record<Condition, string | false>> = {
-      hold: !this.target.driver.hold && "the target does not declare hold",
+      hold: this.settings.hooks.holdFault ?? (!this.target.driver.hold && "the target does not declare hold"),
       path: !givesPath && "the target gives no path of a file that the harness can write",
       "raw HTTP": !this.target.driver.post && "calls are not HTTP bodies on this transport",
       status: !givesStatus && "answers have no status on this transport",
@@ -178,14 +183,22 @@ export class ServerSubject implements Subject<ServerCheck> {
     return attempts;
   }
 
-  observations(): Pick<Observations, "target" | "uncredited" | "resources"> {
+  observations(): Pick<Observations, "target" | "uncredited" | "resources" | "retries"> {
     const { name, version, commit, capabilities = [] } = this.described;
     const revisions = [...(this.settings.mcp?.keys() ?? [])].join(" and ");
-    const transport = revisions ? `${this.transport} ${revisions}` : this.transport;
+    const transport = revisions ? `${this.attachment.transport} ${revisions}` : this.attachment.transport;
     return {
-      target: { name, version: String(version), commit: commit ?? undefined, transport, capabilities },
+      target: {
+        name,
+        version: String(version),
+        commit: commit ?? undefined,
+        is_reference: isReference(this.attachment.command) || undefined,
+        transport,
+        capabilities,
+      },
       uncredited: this.target.driver.uncredited ?? {},
       resources: this.settings.resources,
+      retries: this.settings.retries,
     };
   }
 
@@ -199,7 +212,8 @@ export class ServerSubject implements Subject<ServerCheck> {
   }
 
   private queueOf({ cost = [] }: ServerCheck): Queue {
-    if (cost.includes("mid-pass") && !this.target.driver.hold) return "alone";
+    const canHold = this.target.driver.hold && !this.settings.hooks.holdFault;
+    if (cost.includes("quiet") || (cost.includes("mid-pass") && !canHold)) return "alone";
     if (cost.includes("process") || cost.includes("recreate")) return "own";
     return cost.includes("time") || cost.includes("stream") ? "waiting" : "shared";
   }
@@ -209,6 +223,9 @@ export class ServerSubject implements Subject<ServerCheck> {
     const startedAt = now();
     const result = await attemptCase(caseTry, on, this.settings, signal);
     const stalled = this.stalls.stalledSince(startedAt);
+    const { findings, inconclusive, lacking } = result.attempt;
+    const shortage = on.target.process && (findings.length > 0 || (inconclusive && !lacking)) && sharedShortage();
+    if (shortage) throw shortage;
     if (result.spoiled) await this.scheduler.discardState(on);
     // Overload that the suite's own load caused is no hang, so `unavailable` counts only on a second try.
     const hung = result.trouble === "hung" ? result.collapse : result.trouble === "unavailable" && caseTry.round > 1;
@@ -239,5 +256,7 @@ export class ServerSubject implements Subject<ServerCheck> {
     if (await blocks(firstCalls(learn), [...SERVER_PROFILES])) return;
     const readsLedger = this.profiles.includes("ledger") && this.target.driver.page !== undefined;
     this.settings.ledgerAnswers = !readsLedger || !(await blocks(firstPage, ["ledger"]));
+    // What else goes wrong in the probes is for the checks to find.
+    await this.execute(hookProbes(this.settings.hooks), null, new AbortController().signal);
   }
 }

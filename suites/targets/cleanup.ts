@@ -2,6 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
+import { dismissReaper, type Leftover, tellReaper } from "./reaper.ts";
 
 const pending = new Set<() => void>();
 
@@ -10,7 +11,10 @@ export function undoAll(): void {
   for (const undo of [...pending].reverse()) undo();
 }
 
-process.on("exit", undoAll);
+process.on("exit", () => {
+  undoAll();
+  dismissReaper();
+});
 
 /** Exiting runs all that is still to undo, which dying of the signal would not. */
 export function exitOnSignals(): void {
@@ -18,10 +22,16 @@ export function exitOnSignals(): void {
     process.on(signal, () => process.exit(128 + constants.signals[signal]));
 }
 
-/** Returns a function that runs `undo` once. If nobody has called it by the time this process exits, that does. */
-export function undoneOnExit(undo: () => void): () => void {
+/**
+ * Returns a function that runs `undo` once. If nobody has called it by the time this process exits, that does.
+ * If this process is killed, the reaper clears the `leftover` away.
+ */
+export function undoneOnExit(undo: () => void, leftover?: Leftover): () => void {
+  const forget = leftover && tellReaper(leftover);
   const once = (): void => {
-    if (pending.delete(once)) undo();
+    if (!pending.delete(once)) return;
+    undo();
+    forget?.();
   };
   pending.add(once);
   return once;
@@ -37,6 +47,6 @@ export interface TemporaryDirectory {
 export function temporaryDirectory(parent = tmpdir()): TemporaryDirectory {
   const path = mkdtempSync(join(parent, "rangecheck-"));
   const wholly = { recursive: true, force: true, maxRetries: 5 };
-  const remove = undoneOnExit(() => rmSync(path, wholly));
+  const remove = undoneOnExit(() => rmSync(path, wholly), { folder: path });
   return { path, remove, removeInParallel: () => rm(path, wholly).finally(remove) };
 }

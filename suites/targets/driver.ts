@@ -26,7 +26,7 @@ export interface RawBody {
 }
 
 export interface StreamListener {
-  frame(text: string): void;
+  frame(text: string, binary?: boolean): void;
   closed(code: number): void;
 }
 

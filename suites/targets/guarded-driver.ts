@@ -59,7 +59,7 @@ export const withOrigin = (error: unknown): string =>
 /** A bug in the driver must not pass for silence of the target's, which would fail `target.responsive`. */
 function classified(error: unknown, name: string, role: Role): unknown {
   const fault = new DriverFault(`The driver's ${name} threw ${withOrigin(error)}`);
-  if (!(error instanceof Error) || name === "describe") return fault;
+  if (!(error instanceof Error) || name === "describe" || name === "close") return fault;
   // By name, since a CommonJS config gets a copy of the class of its own.
   if (error.name === "ControlError") return new ControlError(error.message, (error as ControlError).status);
   // fetch reports a lost connection as a TypeError with a cause.

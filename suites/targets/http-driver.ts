@@ -21,8 +21,19 @@ async function* inTwoPieces(bytes: Uint8Array): AsyncIterable<Uint8Array> {
 }
 
 async function openStream(url: string, listener: StreamListener): Promise<StreamSocket> {
-  const socket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_RESPONSE_BYTES });
-  socket.on("message", (frame) => listener.frame(frame.toString()));
+  const socket = new WebSocket(url, { perMessageDeflate: false, maxPayload: MAX_RESPONSE_BYTES, autoPong: false });
+  socket.on("message", (frame, binary) => listener.frame(frame.toString(), binary));
+  // ws would hang up on a server whose pings outrun the pongs. RFC 6455 lets a client answer only the latest.
+  let latestPing: Buffer | undefined;
+  socket.on("ping", (data) => {
+    if (!latestPing) {
+      setImmediate(() => {
+        socket.pong(latestPing);
+        latestPing = undefined;
+      });
+    }
+    latestPing = data;
+  });
   // Each error is followed by a close, with code 1006.
   socket.on("error", () => {});
   await once(socket, "open");

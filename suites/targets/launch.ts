@@ -1,12 +1,13 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { UsageError } from "../../reports/usage-error.ts";
 import { undoneOnExit } from "./cleanup.ts";
-import { now, poll } from "./clock.ts";
+import { poll } from "./clock.ts";
 import { ProcessTree } from "./process-tree.ts";
+import { shortageIn } from "./shortage.ts";
 
 const LOG_CHARACTERS = 4_000;
 const LOG_LINES = 25;
-const LAST_GRACE_MS = 500;
+
 const KILL_WAIT_MS = 5_000;
 
 /** A command in a process group of its own, which does not outlive this process. */
@@ -24,7 +25,7 @@ export class Launched {
     const env = { ...process.env, ...environment };
     this.child = spawn(program, args, { env, detached: true, stdio: ["pipe", "pipe", "pipe"] });
     this.tree = new ProcessTree(this.child.pid ?? Number.NaN);
-    this.kill = undoneOnExit(() => this.endNow());
+    this.kill = undoneOnExit(() => this.tree.endNow(), this.child.pid ? { session: this.child.pid } : undefined);
     for (const stream of [this.child.stdout, this.child.stderr]) {
       stream?.setEncoding("utf8").on("data", (text: string) => {
         this.output = (this.output + text).slice(-LOG_CHARACTERS);
@@ -33,7 +34,7 @@ export class Launched {
     this.ended = new Promise((resolve, reject) => {
       this.child.once("error", (error) => {
         this.ending = "could not be started";
-        reject(new UsageError(`The command "${program}" could not be started: ${error.message}`));
+        reject(shortageIn(error) ?? new UsageError(`The command "${program}" could not be started: ${error.message}`));
       });
       this.child.once("exit", (code, signal) => {
         this.ending = signal ? `was ended by ${signal}` : `exited with code ${code}`;
@@ -56,16 +57,5 @@ export class Launched {
     this.kill();
     await poll(gone, KILL_WAIT_MS);
     for (const stream of this.child.stdio) stream?.destroy();
-  }
-
-  /** Blocks, since nothing else runs while this process exits. A wrapper such as `docker run` gets a moment to pass SIGTERM on. */
-  private endNow(): void {
-    for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-      this.tree.signal(signal);
-      this.tree.signal("SIGCONT");
-      const deadline = now() + LAST_GRACE_MS;
-      while (this.tree.running().length > 0 && now() < deadline)
-        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
-    }
   }
 }

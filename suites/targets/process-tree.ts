@@ -1,4 +1,7 @@
 import { existsSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
+import { now } from "./clock.ts";
+
+const LAST_GRACE_MS = 500;
 
 export interface ReadCounts {
   /** Returned by read calls, of files and sockets alike. Memory that is mapped does not count. */
@@ -93,5 +96,16 @@ export class ProcessTree {
   signal(signal: NodeJS.Signals): void {
     const escaped = this.pids().filter((pid) => statOf(pid).session !== String(this.leader));
     for (const pid of [-this.leader, ...escaped.map(Number)]) unlessGone(() => process.kill(pid, signal));
+  }
+
+  /** Blocks, since nothing else runs while this process exits. A wrapper such as `docker run` gets a moment to pass SIGTERM on. */
+  endNow(): void {
+    for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+      this.signal(signal);
+      this.signal("SIGCONT");
+      const deadline = now() + LAST_GRACE_MS;
+      while (this.running().length > 0 && now() < deadline)
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+    }
   }
 }

@@ -1,15 +1,23 @@
+import { plain } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { HUNG_MS } from "../../spec/limits.ts";
 import type { ReadyLine } from "../../spec/schemas/control.ts";
 import { type TemporaryDirectory, temporaryDirectory } from "./cleanup.ts";
+import { poll } from "./clock.ts";
 import { within } from "./deadline.ts";
-import type { Driver } from "./driver.ts";
+import { type Driver, DriverFault } from "./driver.ts";
 import { Launched } from "./launch.ts";
 import { readyLineOf, withLog } from "./ready-line.ts";
-import { restartByCommand } from "./restart-command.ts";
+import { answers, restartByCommand } from "./restart-command.ts";
+import { shortageIn } from "./shortage.ts";
 
 const RESTART_GRACE_MS = 10_000;
 const CLOSE_GRACE_MS = 2_000;
+
+const OUTLIVING_MS = 1_000;
+
+/** What the harness knows of the stop in a restart. One that was merely `seen` may have been abrupt or not. */
+export type Stop = "by signal" | "seen" | "graceful" | "unseen" | "none";
 
 /** Where the target is, and how to speak to it. */
 export interface Attachment {
@@ -29,6 +37,8 @@ export interface Attachment {
 export class Target {
   driver!: Driver;
   process?: Launched;
+  /** Where a launched target said that it listens. */
+  launchedAt?: ReadyLine;
   private ownState?: TemporaryDirectory;
 
   private constructor(
@@ -68,18 +78,24 @@ export class Target {
   }
 
   /** A launched target gets its signal before this first yields. `afresh` also empties its state directory. */
-  async restart(how: "restart" | "crash" | "afresh"): Promise<void> {
+  async restart(how: "restart" | "crash" | "afresh"): Promise<Stop> {
     const { endpoint, restartCommand } = this.attachment;
     if (this.process) {
       const stopped = this.process.stop(how === "crash" ? "SIGKILL" : "SIGTERM", RESTART_GRACE_MS * this.timeScale);
       await Promise.all([stopped, this.closeDriver()]);
+      const { url } = this.launchedAt ?? {};
+      // A command may only start the server, or speak for one that runs elsewhere.
+      const gone = !url || (await poll(async () => !(await answers(url)), OUTLIVING_MS));
       if (how === "afresh") await this.discardState();
       await this.bringUp();
-    } else if (restartCommand && endpoint) {
-      await restartByCommand(restartCommand, endpoint, HUNG_MS * this.timeScale);
-    } else {
-      await within(HUNG_MS * this.timeScale, this.driver.restart?.(how === "crash" ? "crash" : "restart"));
+      return gone ? "by signal" : "none";
     }
+    if (restartCommand && endpoint) {
+      const { graceful } = await restartByCommand(restartCommand, endpoint, HUNG_MS * this.timeScale);
+      return graceful ? "graceful" : "seen";
+    }
+    await within(HUNG_MS * this.timeScale, this.driver.restart?.(how === "crash" ? "crash" : "restart"));
+    return "unseen";
   }
 
   async close(): Promise<void> {
@@ -89,7 +105,9 @@ export class Target {
   }
 
   private async closeDriver(): Promise<void> {
-    await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch(() => {});
+    await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch((error) => {
+      if (error instanceof DriverFault) console.error(plain(`rangecheck: ${error.message}`));
+    });
   }
 
   private async discardState(): Promise<void> {
@@ -107,10 +125,12 @@ export class Target {
       const state = this.sharedState ?? this.ownState;
       this.process = new Launched(command, { ...environment, RANGECHECK_STATE_DIR: state?.path ?? "" });
       endpoint = await readyLineOf(this.process, limitMs);
+      this.launchedAt = endpoint;
     }
     try {
       this.driver = await within(limitMs, connect(endpoint));
     } catch (error) {
+      if (shortageIn(error)) throw shortageIn(error);
       const message = `The target${endpoint ? ` at ${endpoint.control_url}` : ""} could not be attached: ${(error as Error).message}`;
       throw new UsageError(this.process ? withLog(message, this.process.log()) : message);
     }

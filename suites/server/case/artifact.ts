@@ -82,6 +82,11 @@ export class Artifact {
     this.context.steps.add(`repair ${this.name}`);
   }
 
+  /** Stores the very same bytes again through `tamper`. */
+  rewrite(): Promise<void> {
+    return this.tamper(this.bytes);
+  }
+
   requireFile(): StoredFile {
     if (!this.file) throw new Lacking(`the target gave no \`path\` that the harness may write for ${this.size} bytes`);
     return this.file;
@@ -90,6 +95,7 @@ export class Artifact {
   private async tamper(bytes: Buffer | null): Promise<void> {
     const { driver } = this.context.target;
     if (!driver.tamper) throw new Lacking(NO_WAY_TO_DAMAGE);
+    if (this.context.settings.hooks.tamperUnseen) this.context.steps.trust(this.context.settings.hooks.tamperUnseen);
     await this.context.transport.control("tampering", async () => driver.tamper?.(this.id, bytes));
   }
 }

@@ -4,14 +4,13 @@ import type { Fields } from "../../../spec/judges/finding.ts";
 import type { Actor } from "../../../spec/judges/history.ts";
 import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { Tool } from "../../../spec/protocol.ts";
-import type { Profile } from "../../../spec/requirements.ts";
+import type { Profile, RequirementId } from "../../../spec/requirements.ts";
 import type { Trace } from "../../../spec/schemas/evidence.ts";
 import type { Observations } from "../../../spec/schemas/report.ts";
 import { Lacking, Late, Violation } from "../../engine/check.ts";
 import { StepLog } from "../../engine/step-log.ts";
 import { now, sleepUntil } from "../../targets/clock.ts";
 import { TimedOut, within } from "../../targets/deadline.ts";
-import { DriverFault } from "../../targets/driver.ts";
 import type { Target } from "../../targets/target.ts";
 import type { Timeouts } from "../../targets/timeouts.ts";
 import { LeakFinder } from "../history/leaks.ts";
@@ -23,8 +22,18 @@ import { Caller } from "./caller.ts";
 import { Callers } from "./callers.ts";
 import { WrongAnswer } from "./expect.ts";
 import type { Lease } from "./lease.ts";
-import { RetryingTransport } from "./retrying-transport.ts";
+import { restart } from "./restart.ts";
+import { type Retries, RetryingTransport } from "./retrying-transport.ts";
 import { Stream } from "./stream.ts";
+
+/** What first contact found of the target's hooks. */
+export interface HookTrust {
+  /** Why the declared `hold` is not used. */
+  holdFault?: string;
+  /** Why a pass that rests on the hook is on trust. */
+  holdUnseen?: string;
+  tamperUnseen?: string;
+}
 
 /** What all cases of a run share. */
 export interface RunSettings {
@@ -38,6 +47,8 @@ export interface RunSettings {
   /** Knows the tokens of every case, any of which the target's log may show. */
   leaks: LeakFinder;
   mcp?: McpOffer;
+  retries: Retries;
+  hooks: HookTrust;
   isNewRunId(runId: string, of: Target): boolean;
 }
 
@@ -73,7 +84,7 @@ export class CaseContext {
   ) {
     this.leeway = settings.timeouts.scale * round;
     this.timeouts = settings.timeouts;
-    this.transport = new RetryingTransport(settings.timeouts, signal);
+    this.transport = new RetryingTransport(settings.timeouts, signal, settings.retries);
   }
 
   /** Whether checks of the other profiles should look at the ledger too. */
@@ -81,6 +92,11 @@ export class CaseContext {
     return (
       this.settings.profiles.includes("ledger") && this.settings.ledgerAnswers && this.target.driver.page !== undefined
     );
+  }
+
+  /** Whether passes can be held where the spec says. */
+  get canHold(): boolean {
+    return this.target.driver.hold !== undefined && !this.settings.hooks.holdFault;
   }
 
   get hasPeek(): boolean {
@@ -155,31 +171,23 @@ export class CaseContext {
     if (driver.recreate) {
       await this.transport.control("recreating the controllers", async () => driver.recreate?.());
       this.steps.add("recreate the controllers");
+      this.steps.trust(
+        "the harness cannot see that `recreate` drops what the server remembers: let it restart the target",
+      );
     } else await this.restart("restart");
     this.recorder.deliveries.push({ kind: "recreated", how: driver.recreate ? "recreate" : "restart" });
   }
 
-  /** Calls that are under way get no answer, and that is no fault of the target's. */
-  async restart(how: "restart" | "crash"): Promise<void> {
-    if (!this.target.canRestart)
-      throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
-    this.transport.down = true;
-    this.steps.add(how === "crash" ? "kill the target, and start it again" : "restart the target");
-    this.steps.reach("interruption", how);
-    try {
-      await this.target.restart(how);
-    } catch (error) {
-      if (!(error instanceof Lacking || error instanceof DriverFault)) this.lost = error as Error;
-      throw error;
-    }
-    await this.transport.settled();
-    this.transport.down = false;
+  restart(how: "restart" | "crash"): Promise<void> {
+    return restart(this, how);
   }
 
   async replica(): Promise<Target> {
     const replica = await this.target.replica();
     this.defer(() => replica.close());
     this.steps.add("start a replica on the same state directory");
+    if (replica.launchedAt?.url === this.target.launchedAt?.url)
+      this.steps.trust("both processes give the same URL, so the harness cannot see that two of them answer");
     return replica;
   }
 
@@ -215,6 +223,17 @@ export class CaseContext {
       if (!requirement) throw error;
       this.steps.report([{ ...error.breach, requirement }], error instanceof WrongAnswer ? error.culprit : undefined);
     });
+  }
+
+  /** The same for one expectation among many, so that one fault does not hide the next. */
+  goOnAfter(requirement: RequirementId, expectation: () => void): void {
+    try {
+      expectation();
+    } catch (error) {
+      // Silence may mean that the target is down, and then every further call would be blamed too.
+      if (!(error instanceof WrongAnswer) || this.transport.trouble) throw error;
+      this.steps.report([{ ...error.breach, requirement }], error.culprit);
+    }
   }
 
   /** For work that is awaited later, or not at all if the case stops before that. */

@@ -4,7 +4,7 @@ import { median } from "../../targets/percentile.ts";
 import type { ReadCounts } from "../../targets/process-tree.ts";
 import type { Answer } from "../history/recorder.ts";
 import type { CaseContext } from "./context.ts";
-import { idleTree } from "./mid-pass.ts";
+import { idleTree } from "./watching.ts";
 
 /** What one read cost the target, as its processes show from outside. */
 export interface Cost extends ReadCounts {

@@ -24,11 +24,17 @@ export class WrongAnswer extends Violation {
 
 export function expectOutcome(answer: Exchange & Told, allowed: Outcome[], requirement?: RequirementId): void {
   if (allowed.includes(answer.outcome)) return;
-  const { reply, outcome, silence, step } = answer;
+  const { reply, outcome, silence, step, asked } = answer;
   const actual =
     outcome === "garbage" && reply ? `no envelope: ${showReply(reply)}` : silence ? `no answer: ${silence}` : outcome;
   throw new WrongAnswer(
-    { requirement, message: step.text(), expected: [...new Set(allowed)].join(" or "), actual },
+    {
+      requirement,
+      kind: `${asked} → ${outcome}`,
+      message: step.text(),
+      expected: [...new Set(allowed)].join(" or "),
+      actual,
+    },
     step,
   );
 }

@@ -2,14 +2,18 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { fieldsOf } from "../../../spec/judges/finding.ts";
 import { type Exchange, outcomeOf, type Reply } from "../../../spec/judges/history.ts";
+import type { Observations } from "../../../spec/schemas/report.ts";
 import { Inconclusive } from "../../engine/check.ts";
 import { now } from "../../targets/clock.ts";
+import { KeptConnectionClosed } from "../../targets/connections.ts";
 import { TimedOut, within } from "../../targets/deadline.ts";
 import { ControlError, DriverFault } from "../../targets/driver.ts";
+import { shortageIn } from "../../targets/shortage.ts";
 import type { Timeouts } from "../../targets/timeouts.ts";
 
-/** A server may close a kept connection just as a request sets out on it. */
+/** A full listen queue can reset a new connection, and a driver does not tell new ones from kept ones. */
 const MOST_DROPS = 2;
+const MOST_CLOSED_CONNECTIONS = 20;
 
 /** A request that the target never answered. */
 export interface Trouble {
@@ -32,6 +36,8 @@ function newWaiting(): AbortController {
   return controller;
 }
 
+export type Retries = NonNullable<Observations["retries"]>;
+
 type Try<Value> = { value: Value } | { error: unknown };
 
 /** One case's way to the target. It bounds every wait, and tries again where the spec lets a server ask for that. */
@@ -45,6 +51,8 @@ export class RetryingTransport {
   constructor(
     private readonly timeouts: Timeouts,
     private readonly signal: AbortSignal,
+    /** Counts for the whole run. */
+    private readonly retries: Retries,
   ) {}
 
   /** Sends a request of the protocol. Each try goes to `record`, and the last is returned. */
@@ -96,14 +104,17 @@ export class RetryingTransport {
     const tryUntilAnswered = async (): Promise<Result> => {
       if (this.trouble) throw new CutOff(this.trouble.what);
       const began = now();
-      for (let drops = 0, pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 250)) {
+      for (let drops = 0, closed = 0, pauseMs = 2; ; pauseMs = Math.min(pauseMs * 2, 250)) {
         this.signal.throwIfAborted();
         const sentAt = now();
         const tried = await this.tryOnce(send, hangUp);
         const { answered, busy, result } = judge(tried, sentAt);
         if ((answered && !busy) || this.down || hangUp.aborted || (mayDrop && !answered)) return result();
-        this.trouble ??= answered ? this.ifBusyTooLong(what, began) : this.ifSilent(what, tried, ++drops);
+        const wasKept = "error" in tried && (tried.error as Error)?.name === KeptConnectionClosed.name;
+        if (answered) this.trouble ??= this.ifBusyTooLong(what, began);
+        else if (!wasKept || ++closed > MOST_CLOSED_CONNECTIONS) this.trouble ??= this.ifSilent(what, tried, ++drops);
         if (this.trouble) return result();
+        this.retries[answered ? "unavailable" : "dropped"] += 1;
         await delay(pauseMs * (0.5 + Math.random()));
       }
     };
@@ -134,6 +145,8 @@ export class RetryingTransport {
     } catch (error) {
       this.signal.throwIfAborted();
       if (error instanceof DriverFault) throw error;
+      const shortage = shortageIn(error);
+      if (shortage) throw shortage;
       return { error };
     }
   }

@@ -1,6 +1,6 @@
 import { cut, type Fields, fieldsOf, finding, isObject, show } from "../../../spec/judges/finding.ts";
 import { cursorOf } from "../../../spec/judges/history.ts";
-import { judgeSameEvents } from "../../../spec/judges/parity.ts";
+import { judgeSameEvents, OUT_OF_STEP } from "../../../spec/judges/parity.ts";
 import { CLOSE_TRY_AGAIN } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking, Late } from "../../engine/check.ts";
@@ -8,6 +8,7 @@ import { now, poll } from "../../targets/clock.ts";
 import { within } from "../../targets/deadline.ts";
 import { DriverFault, type StreamSocket } from "../../targets/driver.ts";
 import { parseJson } from "../../targets/http.ts";
+import { shortageIn } from "../../targets/shortage.ts";
 import type { Caller } from "./caller.ts";
 import { expectNo } from "./expect.ts";
 
@@ -20,6 +21,8 @@ export interface Subscribing {
   runId?: string;
   /** Sent in place of the authenticate frame. */
   firstFrame?: string;
+  /** It does not reconnect when the server sheds it. */
+  staysClosed?: boolean;
 }
 
 /** A reader of the ledger over WebSocket. When the server sheds it as slow, it reconnects from its last cursor. */
@@ -82,6 +85,7 @@ export class Stream {
     throw new Late({
       requirement,
       message: `a stream did not bring ${what}`,
+      kind: what.includes("event") ? OUT_OF_STEP : undefined,
       expected: what,
       actual: `${state}, after ${this.events.length} events`,
     });
@@ -131,7 +135,10 @@ export class Stream {
     const { context, target, token } = this.caller;
     const { runId, firstFrame } = this.subscribing;
     if (!target.driver.stream) throw new Lacking("the driver does not offer the ledger's streams");
-    const listener = { frame: (text: string) => this.receive(text), closed: (code: number) => this.closed(code) };
+    const listener = {
+      frame: (text: string, binary?: boolean) => this.receive(text, binary),
+      closed: (code: number) => this.closed(code),
+    };
     let failure = "";
     let tries = 0;
     const tryToOpen = async (): Promise<boolean> => {
@@ -140,7 +147,7 @@ export class Stream {
         target.driver.stream?.(listener, runId),
         context.signal,
       ).catch((error) => {
-        if (error instanceof DriverFault) throw error;
+        if (error instanceof DriverFault || shortageIn(error)) throw error;
         failure = String(error?.message);
         return undefined;
       });
@@ -162,12 +169,13 @@ export class Stream {
     );
   }
 
-  private receive(text: string): void {
+  private receive(text: string, binary = false): void {
     const frame = parseJson(text);
     const { type, cursor, event } = fieldsOf(frame);
     const wrong = (message: string, expected: string): void =>
       this.caller.context.steps.report([finding("stream.frames", message, expected, show(frame ?? text))]);
     if (this.left) return;
+    if (binary) wrong("a frame is binary", "a text frame");
     if (!isObject(frame)) wrong("a frame is not a JSON object", "JSON with a type");
     if (type === "ready") this.ready = true;
     if (type === "event") {
@@ -186,7 +194,11 @@ export class Stream {
       this.closeCode = code;
       this.wake();
     };
-    const shed = code === CLOSE_TRY_AGAIN && !this.left && this.subscribing.firstFrame === undefined;
+    const shed =
+      code === CLOSE_TRY_AGAIN &&
+      !this.left &&
+      this.subscribing.firstFrame === undefined &&
+      !this.subscribing.staysClosed;
     if (shed) setTimeout(() => this.left || this.connect().catch(end), 10);
     else end();
   }

@@ -44,10 +44,8 @@ export const ACCESS_CHECKS = [
       for (const name of forgeries) {
         const token = FORGERIES[name](owner.token ?? "", owner);
         if (token === owner.token) continue;
-        expectRefusal(
-          await lease.by(owner.withForgedToken(token, name)).call(context.offered(tool)),
-          "unauthenticated",
-        );
+        const answer = await lease.by(owner.withForgedToken(token, name)).call(context.offered(tool));
+        context.goOnAfter("access.token", () => expectRefusal(answer, "unauthenticated"));
       }
       await lease.mustRead();
     },

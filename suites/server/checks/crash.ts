@@ -127,7 +127,7 @@ export const CRASH_CHECKS = [
     ...fixed,
     async run(context) {
       if (!context.target.canRestart) throw new Lacking("the harness cannot restart the target");
-      const held = context.target.driver.hold !== undefined;
+      const held = context.canHold;
       const { owner, artifact, lease } = await context.leased(
         unique(held ? 100 : Math.min(8 * MIB, context.largeBytes)),
       );

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import * as inputs from "../../../fixtures/generators/inputs.ts";
 import { at } from "../../../fixtures/generators/ranges.ts";
+import { cut, sameJson } from "../../../spec/judges/finding.ts";
 import { INLINE_LIMIT_BYTES, MAX_RANGE_BYTES, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { type ErrorCode, TOOLS, type Tool } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
@@ -40,12 +41,18 @@ function refusesEach(
     ...sweeps(TOOLS, spoilingsOf),
     async run(context, { on, each }) {
       const tool = context.offered(on);
-      const spoilings = tool === on ? each : spoilingsOf(tool).slice(-each.length);
+      // A saved case may pair a tool with what spoils another's input, which a lawful server need not refuse.
+      const own = spoilingsOf(tool);
+      const spoilings = each.filter((spoiling) => own.some((it) => sameJson(it, spoiling)));
       const nextLease = await leasesFor(context, tool);
       for (const spoiling of spoilings) {
         const lease = nextLease();
-        const answer = await lease.call(tool, undefined, { change: inputs.spoil(lease.input(tool), spoiling) });
-        expectRefusal(answer, ["invalid_input", ...(lenient ? otherCodes(tool, spoiling.field) : [])]);
+        const answer = await lease.call(tool, undefined, {
+          change: inputs.spoil(lease.input(tool), spoiling),
+          variety: `by ${cut(spoiling.field, 20) || "an empty name"}`,
+        });
+        const codes: ErrorCode[] = ["invalid_input", ...(lenient ? otherCodes(tool, spoiling.field) : [])];
+        context.goOnAfter(requirement, () => expectRefusal(answer, codes));
       }
       expectSuccess(await nextLease().call(tool), "input.accepted");
     },
@@ -176,10 +183,9 @@ export const INPUT_CHECKS = [
           inputs.MALFORMED_BODIES[kind](JSON.stringify(lease.input(tool))),
         );
         // A decoder that replaces the broken bytes leaves an id that names nothing.
-        expectRefusal(
-          answer,
-          kind === "not UTF-8" && tool !== "open_read" ? ["invalid_input", "scope_denied"] : "invalid_input",
-        );
+        const codes: ErrorCode[] =
+          kind === "not UTF-8" && tool !== "open_read" ? ["invalid_input", "scope_denied"] : ["invalid_input"];
+        context.goOnAfter("input.malformed", () => expectRefusal({ ...answer, asked: `a body (${kind})` }, codes));
       }
       expectSuccess(await nextLease().call(tool), "input.accepted");
     },

@@ -142,7 +142,12 @@ export const PAGE_CHECKS = [
       const { owner, lease } = await context.leased(SMALL);
       const runId = ofRun ? lease.opened?.runId : undefined;
       await expectPage(owner, { after: 0, limit: 1 }, runId);
-      for (const query of queries) expectRefusal(await owner.page(query, runId), "invalid_input");
+      for (const query of queries) {
+        const page = await owner.page(query, runId);
+        context.goOnAfter("page.query", () =>
+          expectRefusal({ ...page, asked: `${page.asked} by ${Object.keys(query)}` }, "invalid_input"),
+        );
+      }
     },
   }),
 

@@ -61,6 +61,10 @@ export const READ_CHECKS = [
     async run(context, { binary, ranges }) {
       const { lease } = await context.leased(binary);
       for (const range of ranges) await lease.mustRead(range);
+      context.steps.trust(
+        "the counts are the server's own: the harness sees its read calls only where it launches it, on Linux, with a `path`",
+        ["pass.blocks"],
+      );
     },
   }),
 

@@ -64,7 +64,7 @@ export const REPLICA_CHECKS = [
     ...fixed,
     async run(context) {
       // Under a hold it starts during a read, which it must not take for one that a crash cut off.
-      let replica = context.target.driver.hold ? undefined : await context.replica();
+      let replica = context.canHold ? undefined : await context.replica();
       for (const kind of REVOCATION_KINDS) {
         const { answer, seen: codes } = await midPass(context, SMALL, async ({ owner, artifact }) => {
           const lease = await owner.open(artifact);

@@ -9,7 +9,7 @@ import { median } from "../../targets/percentile.ts";
 import { type Cost, costOf, report } from "../case/cost.ts";
 import { expectThat } from "../case/expect.ts";
 import type { Lease } from "../case/lease.ts";
-import { idleTree } from "../case/mid-pass.ts";
+import { idleTree } from "../case/watching.ts";
 import { property } from "../check.ts";
 import { fixed } from "./support/shapes.ts";
 
@@ -72,6 +72,7 @@ export const RESOURCE_CHECKS = [
       // Without a file, the reads may be those of a storage server in the same tree.
       if (!artifact.file) return;
       expectSmallBlocks(costs);
+      if (costs.every(({ bytes }) => bytes >= artifact.size)) context.steps.confirm(["pass.blocks"]);
       expectPassEachTime(costs, artifact.size);
     },
   }),

@@ -1,9 +1,11 @@
 import { unique } from "../../../fixtures/generators/binary.ts";
 import { damageOutside, flip } from "../../../fixtures/generators/damage.ts";
 import { anyReading, at, type Reading } from "../../../fixtures/generators/ranges.ts";
+import { Lacking } from "../../engine/check.ts";
+import { now } from "../../targets/clock.ts";
 import { times } from "../../targets/loops.ts";
 import type { CaseContext } from "../case/context.ts";
-import { assume } from "../case/expect.ts";
+import { assume, expectThat } from "../case/expect.ts";
 import { property } from "../check.ts";
 import { fixed, only, READINGS, SMALL, wrongPin } from "./support/shapes.ts";
 import { ALL_CALL_KINDS, makeCall, makeCalls } from "./support/traffic.ts";
@@ -52,6 +54,47 @@ export const WIRE_CHECKS = [
     },
   }),
 
+  property({
+    id: "type-of-answers",
+    covers: ["wire.content-type"],
+    requires: ["raw HTTP"],
+    ...fixed,
+    async run(context) {
+      await provokeAnswers(context, { binary: SMALL, range: at(0) });
+      if (context.recorder.calls.some(({ reply }) => reply && reply.contentType === undefined))
+        throw new Lacking("the driver's replies have no `contentType`");
+    },
+  }),
+  property({
+    // Elsewhere a dropped call is sent again, since a kept connection may close and a full listen queue may reset.
+    id: "calls-on-new-connections",
+    covers: ["target.responsive"],
+    supplementary: true,
+    requires: ["raw HTTP"],
+    cost: ["quiet"],
+    ...fixed,
+    async run(context) {
+      const { owner, artifact } = await context.retained(SMALL);
+      const deadline = now() + context.timeouts.promptlyMs;
+      // A run that has met drops looks for them much longer.
+      const rounds = (): number => (context.settings.retries.dropped > 0 ? 250 : 5);
+      for (let round = 0; round < rounds() && now() < deadline; round++) {
+        const lease = owner.lease(artifact);
+        for (const tool of ["open_read", "read_range", context.offered("peek"), "close_read"] as const) {
+          const connection = new AbortController();
+          const bytes = Buffer.from(JSON.stringify(lease.input(tool)));
+          const raw = { name: "on a new connection", bytes, framing: "whole", connection: connection.signal } as const;
+          const { silence } = await lease.call(tool, undefined, { raw }).finally(() => connection.abort());
+          expectThat(
+            !silence,
+            "the target dropped a new connection, with no other call under way",
+            "an answer",
+            silence,
+          );
+        }
+      }
+    },
+  }),
   property({
     id: "largest-answers",
     covers: ["wire.inline-limit"],

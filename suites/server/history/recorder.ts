@@ -21,6 +21,8 @@ import { judgeMcpResult } from "./judge-mcp.ts";
 export interface Sending {
   /** Fields laid over the lawful input. */
   change?: Fields;
+  /** Sets its findings apart from those of the tool's other calls, such as "with a bad offset". */
+  variety?: string;
   raw?: RawBody & { name: string };
   hangUp?: AbortSignal;
 }
@@ -37,6 +39,8 @@ export interface CallRequest extends Sending {
 
 export interface Told {
   step: Step;
+  /** The kind of request, with nothing that varies from case to case. */
+  asked: string;
   /** Why there was no answer. */
   silence?: string;
 }
@@ -115,6 +119,7 @@ export class Recorder {
         artifact,
         firstSentAt,
         silence,
+        asked: request.variety ? `${tool} ${request.variety}` : tool,
         step: stepOf(
           caller,
           what,
@@ -149,6 +154,7 @@ export class Recorder {
         ofRun: runId,
         items: Array.isArray(items) ? items.map(fieldsOf) : [],
         silence,
+        asked: runId ? "a run's page" : "a page",
         step: stepOf(caller, request, request, exchange, silence),
       });
       if (!quiet) this.context.steps.add(page.step);

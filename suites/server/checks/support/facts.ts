@@ -124,10 +124,10 @@ const LEDGER_FACTS = {
 /** For a crash alone: it leaves reads under way, which nothing but the end of the process releases. */
 const leaseBeingRead: Fact = async function* (context, requirement) {
   const { artifact, lease } = await context.leased({
-    size: context.target.driver.hold ? 100 : Math.min(4 * MIB, context.largeBytes),
+    size: context.canHold ? 100 : Math.min(4 * MIB, context.largeBytes),
     unique: true,
   });
-  const held = context.target.driver.hold && (await hold(context, artifact));
+  const held = context.canHold ? await hold(context, artifact) : undefined;
   yield;
   for (let count = 0; count < 4; count++) void lease.read();
   await (held ? poll(held.waiting, context.timeouts.promptlyMs, context.signal) : context.sleep(2));

@@ -52,7 +52,10 @@ export function sweeps<On, Item>(
 ): ReturnType<typeof only<{ on: On; each: Item[] }>> {
   const examples = targets.map((on) => ({ on, each: itemsFor(on) }));
   return {
-    given: fc.record({ on: fc.constantFrom(...targets), each: allOf<Item>([]) }, { noNullPrototype: true }),
+    given: fc.record(
+      { on: fc.noShrink(fc.constantFrom(...targets)), each: allOf<Item>([]) },
+      { noNullPrototype: true },
+    ),
     examples,
     cases: 0,
   };

@@ -13,7 +13,13 @@ export function expectSlice(read: Answer, requirement?: RequirementId): Uint8Arr
   if (expected.equals(bytes)) return bytes;
   const describe = (it: Uint8Array): string => `${it.length} bytes with SHA-256 ${hash("sha256", it)}`;
   throw new WrongAnswer(
-    { requirement, message: `${step.text()}, with other bytes`, expected: describe(expected), actual: describe(bytes) },
+    {
+      requirement,
+      kind: `${read.asked} gives other bytes`,
+      message: `${step.text()}, with other bytes`,
+      expected: describe(expected),
+      actual: describe(bytes),
+    },
     step,
   );
 }

@@ -1,0 +1,47 @@
+import type { RequirementId } from "../../../spec/requirements.ts";
+import { Lacking } from "../../engine/check.ts";
+import { DriverFault } from "../../targets/driver.ts";
+import type { Stop } from "../../targets/target.ts";
+import type { CaseContext } from "./context.ts";
+import { assume } from "./expect.ts";
+import { Stream } from "./stream.ts";
+
+const DURABLE: RequirementId[] = ["durable.artifacts", "durable.leases", "durable.revocations", "durable.events"];
+const CRASH: RequirementId[] = ["crash.state", "crash.events", "crash.interrupted"];
+/** What a client reports when a stream ends with no close frame. */
+const NO_CLOSE_FRAME = 1006;
+
+/** Credits a restart with no more than the harness saw of it. */
+function credit({ steps }: CaseContext, how: "restart" | "crash", stop: Stop): void {
+  assume(stop !== "none", "the server still answers once its command has been stopped: launch the server itself");
+  if (stop === "unseen") {
+    steps.trust("the harness cannot see that the driver's `restart` stops the server", [...DURABLE, ...CRASH]);
+    return;
+  }
+  steps.confirm(DURABLE);
+  if (how === "restart" || stop === "by signal") return;
+  if (stop === "graceful")
+    throw new Lacking("--restart-command stopped the target gracefully, which is no crash: send SIGKILL");
+  steps.trust("the harness saw --restart-command stop the server, but cannot see that it was killed", CRASH);
+}
+
+/** Calls that are under way get no answer, and that is no fault of the target's. */
+export async function restart(context: CaseContext, how: "restart" | "crash"): Promise<void> {
+  const { target, transport, steps } = context;
+  if (!target.canRestart)
+    throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
+  // A server that says goodbye on a stream was not killed.
+  const needsWitness = how === "crash" && !target.process && context.hasLedger && target.driver.stream;
+  const witness = needsWitness ? await Stream.ready(await context.grant(), { staysClosed: true }) : undefined;
+  transport.down = true;
+  steps.add(how === "crash" ? "kill the target, and start it again" : "restart the target");
+  steps.reach("interruption", how);
+  const stop = await target.restart(how).catch((error) => {
+    if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
+    throw error;
+  });
+  await transport.settled();
+  transport.down = false;
+  const saidGoodbye = stop === "seen" && (witness?.closeCode ?? NO_CLOSE_FRAME) !== NO_CLOSE_FRAME;
+  credit(context, how, saidGoodbye ? "graceful" : stop);
+}
