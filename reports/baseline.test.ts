@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import type { Report } from "../spec/schemas/report.ts";
 import { parseBaseline, readBaseline } from "./baseline.ts";
 import { EMPTY_BASELINE, updateBaseline } from "./baseline-update.ts";
+import { renderReport } from "./terminal.ts";
 import { checks, failure, HOSTILE, reportOf, scratch } from "./testing/runs.ts";
 
 function read(content: string | Buffer) {
@@ -49,7 +50,7 @@ test.each([
   ["read.pin: a\n", 'Unrecognized key: "read.pin"'],
   [CLEAN.replace("intermittent", "intermitent"), 'Unrecognized key: "intermitent"'],
   [CLEAN.replace("true", "often"), "expected true or false"],
-  [CLEAN.replace("version: 1", "version: 2"), "schema_version: expected 1"],
+  [CLEAN.replace("version: 1", "version: 3"), "schema_version: expected 1 or 2"],
   [Buffer.from(`\ufeff${CLEAN}`, "utf16le"), "utf-8"],
   ["#".repeat(2 ** 20 + 1), "larger than 1 MiB"],
 ])("a mistake is refused by name (%#)", async (content, cause) => {
@@ -80,5 +81,43 @@ describe("a baseline written from a report", () => {
 
   test("drops nothing for what only a part of a run passed", async () => {
     expect((await update(CLEAN, reportOf({ selection: { only: ["read.pin"] } }))).text).toBe(CLEAN);
+  });
+});
+
+describe("a waiver covers the findings that it was written for", () => {
+  const failing = (...kinds: string[]) => ({
+    failures: [failure("read.pin", { kind: kinds[0] })],
+    findings: kinds.map((kind) => ({ requirement: "read.pin", kind, message: kind })),
+  });
+  const untested = { checks: checks({ "read.pin": { state: "unverified", reason: "no hold" } }) };
+  const writtenFor = async (seen: object, text = EMPTY_BASELINE) =>
+    updateBaseline(await parseBaseline(text), reportOf(seen)).text;
+
+  test.each([
+    ["the same failure", failing("a", "b"), failing("b"), "accepted"],
+    ["a second kind of failure", failing("a"), failing("a", "b"), "failed"],
+    ["a failure of what was untested", untested, failing("a"), "failed"],
+    ["no test of what failed", failing("a"), untested, "incomplete"],
+  ])("and then meets %s", async (_what, before, after, verdict) => {
+    expect(reportOf({ ...after, waivers: await read(await writtenFor(before)) }).verdict).toBe(verdict);
+  });
+
+  test("and an update adds to them, with the reason and its comment kept", async () => {
+    const text = await writtenFor(
+      failing("b"),
+      await writtenFor(failing("a"), "waivers:\n  read.pin: planned # soon\n"),
+    );
+    expect(await read(text)).toEqual([
+      { id: "read.pin", reason: "planned", intermittent: false, findings: ["a", "b"] },
+    ]);
+    expect(text).toContain("# soon");
+  });
+
+  test("and one of version 1 hides any failure, and says so, unless it was for an untested requirement", async () => {
+    const under = async (reason: string) =>
+      reportOf({ ...failing("a", "b"), waivers: await read(`schema_version: 1\nwaivers:\n  read.pin: "${reason}"\n`) });
+    const output = renderReport(await under("planned"), { color: false, directory: "." });
+    expect(output).toMatch(/Hides: a; b\. It names no findings[^]*\naccepted/);
+    expect((await under("Untested: no hold")).verdict).toBe("failed");
   });
 });

@@ -110,7 +110,7 @@ test.each<[string, readonly [string, (text: string) => string], string]>([
     report((it) => Object.assign(it.checks[0] ?? {}, { duration_ms: 1 })),
     "index.html does not follow",
   ],
-  ["the format's version", report((it) => Object.assign(it, { schema_version: 2 })), "has schema_version 2"],
+  ["the format's version", report((it) => Object.assign(it, { schema_version: 3 })), "has schema_version 3"],
   ["a piece", scenario((it) => corrupt(pieceAt(it, 1))), "at offset 8192, range_sha256 is wrong"],
   ["a piece and its hash", scenario((it) => corrupt(pieceAt(it, 1), true)), "the complete SHA-256 is wrong"],
   ["the number of pieces", scenario((it) => it.deliveries.splice(1, 1)), "a gap at offset 8192"],
@@ -136,9 +136,4 @@ test.each<[string, readonly [string, (text: string) => string], string]>([
 
 test("a passing run needs its scenario", async () => {
   await expect(verifyRun(await written(reportOf(), { failures: {} }))).rejects.toThrow("its evidence is missing");
-});
-
-test("another version's run is left to that version", async () => {
-  const directory = await written(reportOf({ suite: { version: "9.0.0", spec_sha256: sha256("") } }));
-  await expect(verifyRun(directory)).rejects.toThrow("judged by rangecheck 9.0.0");
 });

@@ -6,7 +6,7 @@ import { Launched } from "./launch.ts";
 import { readyLineOf } from "./ready-line.ts";
 
 async function container(...changes: string[]) {
-  const command = [process.execPath, "--import", "tsx", packageFile("suites/testing/container.ts")];
+  const command = [process.execPath, packageFile("dist/fixtures/mutants/container.js")];
   const launched = new Launched([...command, ...changed("tamper-without-path", ...changes)], {
     RANGECHECK_STATE_DIR: scratch(),
   });
@@ -20,6 +20,13 @@ test("a target whose files and processes the harness cannot see qualifies in all
   const { attach, restart } = await container();
   const { report, output, having } = await run([...attach, ...restart]);
   expect([report.verdict, report.profiles], output).toEqual(["qualified", ["reads", "ledger", "crash"]]);
+  expect(report.on_trust.map(({ requirement }) => requirement)).toEqual([
+    "pass.blocks",
+    "crash.state",
+    "crash.events",
+    "crash.interrupted",
+  ]);
+  expect(output.trimEnd()).toMatch(/4 requirements on trust; at the low effort 0.05$/);
   expect(having("not_applicable")).toContain("integrity.special-files");
 });
 

@@ -50,7 +50,7 @@ export async function restartByCommand(
   };
   try {
     await poll(() => observer.stopped || ended(), limitMs);
-    if (!failed()) await poll(() => observer.stopped, DROP_WAIT_MS);
+    await poll(() => observer.stopped, failed() ? PROBE_MS : DROP_WAIT_MS);
     await observer.end();
     if (!observer.stopped) throw failure("dropped no open connection, so it restarted nothing");
     await poll(ended, FOREGROUND_AFTER_MS);

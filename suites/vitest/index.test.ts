@@ -54,3 +54,11 @@ test("a target that does not start fails one test, with the cause", async () => 
   expect([passed.length, failed.length]).toEqual([0, 1]);
   expect(text).toContain('"no-such-server" could not be started');
 });
+
+test("a filter finds checks by a requirement's id, and is not green where they test nothing", async () => {
+  expect((await vitest(launching("read-ignores-pin"), { effort: 0.01 }, "-t", "read.pin")).failed).toEqual([
+    "read-with-a-wrong-hash",
+  ]);
+  const { code, text } = await vitest(launching("basic-control"), {}, "-t", "replicas.one-target");
+  expect([code, text]).toEqual([1, expect.stringContaining("Nothing was tested")]);
+});

@@ -1,8 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { packageFile } from "../../../spec/installation.ts";
+import { cut } from "../../../spec/judges/finding.ts";
+import { EXIT_CODES } from "../../../spec/judges/verdict.ts";
 import { Report } from "../../../spec/schemas/report.ts";
 import { Launched } from "../../targets/launch.ts";
+import type { HookFault } from "./hook-faults.ts";
 import type { MatrixRun } from "./runs.ts";
 
 export interface Result {
@@ -25,16 +28,17 @@ export interface Way {
 }
 
 async function runSuite(
-  { verb, command, transport }: MatrixRun,
+  { verb, command, transport, hook }: MatrixRun,
   { seed, out }: Way,
   flags: string[],
 ): Promise<Report | string> {
   const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), verb, "--seed", String(seed), "--out", out];
   if (transport) suite.push("--transport", transport);
-  const run = new Launched([...suite, ...flags, "--", ...command], { GITHUB_ACTIONS: "" });
+  const target = hook ? ["--config", packageFile("dist/suites/measure/matrix/hook-config.js")] : ["--", ...command];
+  const run = new Launched([...suite, ...flags, ...target], { GITHUB_ACTIONS: "", HOOK_FAULT: hook?.name ?? "" });
   const code = await run.ended;
   await run.stop("SIGKILL");
-  if (code === 2 || code === null) return run.log();
+  if (code === 2 || code === null || hook?.says) return run.log();
   return Report.parse(JSON.parse(await readFile(join(out, "report.json"), "utf8")));
 }
 
@@ -54,8 +58,24 @@ async function judgeGenerated(matrixRun: MatrixRun, way: Way): Promise<Judgement
   return { good: killer !== undefined, note: killer ? `killed by ${killer}` : "SURVIVED" };
 }
 
+/** Nothing that rests on a faulty hook may pass, unless the report says that it is on trust. */
+async function judgeHook(matrixRun: MatrixRun, { exposes, says }: HookFault, way: Way): Promise<Judgement> {
+  const report = await runSuite(matrixRun, way, ["--only", exposes, "--bail", "--no-shrink", "--effort", "0.1"]);
+  if (typeof report === "string") {
+    const good = report.includes(says ?? "rangecheck: The target ");
+    return { good, note: good ? `noticed: ${says ?? "the target cannot be attached"}` : `NO VERDICT: ${report}` };
+  }
+  const { status, reason = "" } = report.requirements.find(({ id }) => id === exposes) ?? {};
+  if (report.on_trust.some(({ requirement }) => requirement === exposes))
+    return { good: true, note: `${exposes} is on trust` };
+  return EXIT_CODES[report.verdict] === 0
+    ? { good: false, note: `UNNOTICED: ${exposes} is ${status}` }
+    : { good: true, note: `noticed: ${exposes} is ${status} ${cut(reason, 90)}` };
+}
+
 async function judge(matrixRun: MatrixRun, way: Way): Promise<Judgement> {
   const { breaks } = matrixRun;
+  if (matrixRun.hook) return judgeHook(matrixRun, matrixRun.hook, way);
   if (breaks === "anything") return judgeGenerated(matrixRun, way);
   const own = breaks ? ["--only", breaks, "--no-shrink"] : [];
   const report = await runSuite(

@@ -53,7 +53,11 @@ const seeds =
   given?.split(",").map(Number) ??
   Array.from({ length: Math.max(Number(count), begun.length) }, (_, index) => begun[index] ?? randomInt(2 ** 31));
 
-const kinds: (keyof typeof KINDS)[] = kind ? [kind] : quick ? ["mutants", "groups"] : ["mutants", "groups", "variants"];
+const kinds: (keyof typeof KINDS)[] = kind
+  ? [kind]
+  : quick
+    ? ["mutants", "hooks", "groups"]
+    : ["mutants", "hooks", "groups", "variants"];
 const matrixRuns = (await Promise.all(kinds.map((name) => KINDS[name](out, seeds[0] ?? 0))))
   .flat()
   .filter(({ name }) => program.args.length === 0 || program.args.some((pattern) => new RegExp(pattern).test(name)));

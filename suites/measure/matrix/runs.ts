@@ -7,6 +7,7 @@ import type { Variant } from "../../../fixtures/variants/variant.ts";
 import { packageFile } from "../../../spec/installation.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { referenceCommand } from "../../targets/reference-command.ts";
+import { HOOK_FAULTS, type HookFault } from "./hook-faults.ts";
 
 /** One faulty or lawful implementation to run the suite on. */
 export interface MatrixRun {
@@ -16,6 +17,8 @@ export interface MatrixRun {
   transport?: "mcp";
   /** None for a lawful one. A mutant that a tool made names no requirement. */
   breaks?: RequirementId | "anything";
+  /** In place of the command. */
+  hook?: HookFault;
 }
 
 interface Family {
@@ -67,6 +70,8 @@ export const KINDS = {
     MUTANTS.filter(({ breaks }) => breaks !== "replicas.one-target").map(({ name, breaks }) =>
       matrixRun(SERVERS, `${name}+basic-control`, [name, "basic-control"], breaks),
     ),
+  hooks: (): MatrixRun[] =>
+    HOOK_FAULTS.map((hook) => ({ name: `hook/${hook.name}`, verb: "run", command: [], breaks: hook.exposes, hook })),
   reference: (): MatrixRun[] => [{ name: "reference", verb: "run", command: referenceCommand("target") }],
   stryker: async (out: string, seed: number): Promise<MatrixRun[]> =>
     (await import("./stryker.ts")).strykerRuns(out, seed),

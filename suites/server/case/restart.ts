@@ -1,5 +1,6 @@
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking } from "../../engine/check.ts";
+import { within } from "../../targets/deadline.ts";
 import { DriverFault } from "../../targets/driver.ts";
 import type { Stop } from "../../targets/target.ts";
 import type { CaseContext } from "./context.ts";
@@ -40,6 +41,16 @@ export async function restart(context: CaseContext, how: "restart" | "crash"): P
     if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
     throw error;
   });
+  if (
+    stop === "unseen" &&
+    !(await within(context.timeouts.promptlyMs, transport.settled()).then(
+      () => true,
+      () => false,
+    ))
+  ) {
+    transport.abandon();
+    throw new Lacking("a call that was under way outlived the driver's `restart`, so that restarted nothing");
+  }
   await transport.settled();
   transport.down = false;
   const saidGoodbye = stop === "seen" && (witness?.closeCode ?? NO_CLOSE_FRAME) !== NO_CLOSE_FRAME;
