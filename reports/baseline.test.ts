@@ -117,7 +117,7 @@ describe("a waiver covers the findings that it was written for", () => {
     const under = async (reason: string) =>
       reportOf({ ...failing("a", "b"), waivers: await read(`schema_version: 1\nwaivers:\n  read.pin: "${reason}"\n`) });
     const output = renderReport(await under("planned"), { color: false, directory: "." });
-    expect(output).toMatch(/Hides: a; b\. It names no findings[^]*\naccepted/);
+    expect(output).toMatch(/Hides: a; b\. It names no findings.*\naccepted/s);
     expect((await under("Untested: no hold")).verdict).toBe("failed");
   });
 });

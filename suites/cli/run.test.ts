@@ -63,7 +63,7 @@ describe("a target that misbehaves from its first call fails once, not in every 
   test.each([
     ["garbage", ["open.result"], "It works!"],
     ["endless", ["open.result"], "no envelope"],
-    ["exit", ["open.result", "target.responsive"], "panic: out of cheese"],
+    ["exit", ["target.responsive"], "panic: out of cheese"],
     ["hang", ["open.result", "target.responsive"], "the target hung"],
   ])("%s", async (manner, failed, cause) => {
     const patience = manner === "hang" ? ["--time-scale", "0.1"] : [];

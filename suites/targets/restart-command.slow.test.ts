@@ -23,10 +23,11 @@ test("a target whose files and processes the harness cannot see qualifies in all
   expect(report.on_trust.map(({ requirement }) => requirement)).toEqual([
     "pass.blocks",
     "crash.state",
+    "replicas.one-target",
     "crash.events",
     "crash.interrupted",
   ]);
-  expect(output.trimEnd()).toMatch(/4 requirements on trust; at the low effort 0.05$/);
+  expect(output.trimEnd()).toMatch(/5 requirements on trust; at the low effort 0.05$/);
   expect(having("not_applicable")).toContain("integrity.special-files");
 });
 

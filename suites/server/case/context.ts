@@ -187,7 +187,7 @@ export class CaseContext {
     this.defer(() => replica.close());
     this.steps.add("start a replica on the same state directory");
     if (replica.launchedAt?.url === this.target.launchedAt?.url)
-      this.steps.trust("both processes give the same URL, so the harness cannot see that two of them answer");
+      this.steps.trust("the harness has only one URL for the replicas, so it cannot see that two processes answer");
     return replica;
   }
 
