@@ -1,6 +1,8 @@
 import derived from "./derived/requirements.json" with { type: "json" };
 
-export const SERVER_PROFILES = ["reads", "ledger", "crash"] as const;
+/** The profiles that a server is tested for unless it is told otherwise. Any other has to be claimed. */
+export const ASSUMED_PROFILES = ["reads", "ledger", "crash"] as const;
+export const SERVER_PROFILES = [...ASSUMED_PROFILES, "power"] as const;
 export const PROFILES = [...SERVER_PROFILES, "client", "http", "paging"] as const;
 export type Profile = (typeof PROFILES)[number];
 
@@ -9,6 +11,7 @@ export const SUITE_OF_PROFILE = {
   reads: "run",
   ledger: "run",
   crash: "run",
+  power: "run",
   client: "client",
   http: "http",
   paging: "pages",

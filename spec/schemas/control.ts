@@ -11,6 +11,8 @@ export const Description = z.object({
   commit: z.string().nullish(),
   max_artifact_bytes: Count,
   capabilities: z.array(z.string()),
+  /** A target of an earlier spec may have a further field of this name, in any form. */
+  profiles: z.array(z.string()).optional().catch(undefined),
 });
 export type Description = z.infer<typeof Description>;
 

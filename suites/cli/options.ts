@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
+import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import type { Config } from "./config.ts";
 
 export const DEFAULT_OUT = "reports/latest";
@@ -59,7 +60,7 @@ function shard(text: string): QualifyOptions["shard"] {
 type Profile = NonNullable<Config["profile"]>[number];
 
 function profiles(text: string): Profile[] {
-  const known: Profile[] = ["reads", "ledger", "crash"];
+  const known: Profile[] = [...SERVER_PROFILES];
   const names = text.split(",").map((name) => name.trim());
   if (names.some((name) => !known.includes(name as Profile)))
     throw new InvalidArgumentError(`Expected a list of ${known.join(", ")}.`);
@@ -112,7 +113,11 @@ export const withTargetOptions = (command: Command): Command =>
   command
     .option("--config <file>", 'the config file, over which flags win (default: "rangecheck.config.ts")')
     .addOption(new Option("--transport <name>", "how calls are sent (default: http)").choices(["http", "mcp"]))
-    .option("--profile <list>", "what is claimed, of reads, ledger, crash (default: all that can be tested)", profiles)
+    .option(
+      "--profile <list>",
+      `what is claimed, of ${SERVER_PROFILES.join(", ")} (default: the first three where they can be tested, and what the target claims)`,
+      profiles,
+    )
     .option("--url <url>", "attach to a server that is already running", url)
     .option("--control-url <url>", "that server's control API", url)
     .option("--restart-command <command>", "a shell command that kills that server and starts it again", notBlank);

@@ -17,6 +17,7 @@ import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
 import { hookProbes } from "./hook-probes.ts";
 import { firstListing, type McpOffer } from "./mcp-contact.ts";
+import { defaultProfiles } from "./profiles.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -63,7 +64,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   ) {
     const timeouts = timeoutsAt(timeScale);
     const runIds = new RecentIds();
-    this.profiles = profiles ?? SERVER_PROFILES.filter((profile) => profile !== "crash" || target.canRestart);
+    this.profiles = profiles ?? defaultProfiles(target, described.profiles);
     this.settings = {
       profiles: this.profiles,
       effort,
