@@ -86,6 +86,13 @@ withQualifyOptions(program.command("client"))
   .description("qualify a client; with no command, the reference")
   .action(async (command, options) => finish(await (await import("./client.ts")).client(command, options)));
 
+withCoverageOptions(withQualifyOptions(program.command("http")))
+  .description("test any HTTP file server's ranges; COMMAND takes {root} and {port}")
+  .option("--url <url>", "a server that is already running: its base with --root, or else one resource to read")
+  .option("--root <dir>", "the folder that the server has at --url, in which a new one is made")
+  .option("--config <file>", 'the config file, over which flags win (default: "rangecheck.config.ts")')
+  .action(async (command, options) => finish(await (await import("./http.ts")).http(command, options)));
+
 program
   .command("verify")
   .description("recheck a run's retained evidence offline")

@@ -1,7 +1,9 @@
 import { z } from "zod";
 import { issuesOf, UsageError } from "../../reports/usage-error.ts";
+import { fieldsOf } from "../../spec/judges/finding.ts";
 import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import { ReadyLine } from "../../spec/schemas/control.ts";
+import type { HttpConfig } from "../http/origins/index.ts";
 import type { Driver } from "../targets/driver.ts";
 import { loadConfigFile } from "./config-file.ts";
 
@@ -22,11 +24,27 @@ export interface Config {
   profile?: (typeof SERVER_PROFILES)[number][];
   /** In place of `transport`. It is called after each start of `command`, or once where there is none. */
   driver?(endpoint: ReadyLine): Driver | Promise<Driver>;
+  /** The file server that `rangecheck http` tests. No other command reads it. */
+  http?: HttpConfig;
 }
+
+const Command = z.array(z.string(), 'expected a list of words, such as ["python3", "server.py"]').min(1);
+
+const HttpSettings = z
+  .strictObject({
+    command: Command,
+    url: z.url({ protocol: /^https?$/ }),
+    root: z.string().min(1),
+    driver: z.custom<HttpConfig["driver"]>(
+      (it) => typeof it === "function" || typeof fieldsOf(it).put === "function",
+      "expected an object with put(name, bytes), or a function that returns one",
+    ),
+  })
+  .partial();
 
 const Settings = z
   .strictObject({
-    command: z.array(z.string(), 'expected a list of words, such as ["python3", "server.py"]').min(1),
+    command: Command,
     environment: z.record(z.string(), z.string()),
     url: ReadyLine.shape.url,
     controlUrl: ReadyLine.shape.control_url,
@@ -34,6 +52,7 @@ const Settings = z
     transport: z.enum(["http", "mcp"]),
     profile: z.array(z.enum(SERVER_PROFILES)).min(1),
     driver: z.custom<Config["driver"]>((it) => typeof it === "function", "expected a function that returns a driver"),
+    http: HttpSettings,
   })
   .partial()
   .refine(({ driver, transport }) => !(driver && transport), "give either driver or transport, not both")

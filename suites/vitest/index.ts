@@ -1,5 +1,8 @@
 import { attachmentOf } from "../cli/attachment.ts";
 import { type Config, checkedConfig } from "../cli/config.ts";
+import { HTTP_CHECKS } from "../http/checks/index.ts";
+import type { HttpConfig } from "../http/origins/index.ts";
+import { HttpSubject } from "../http/subject.ts";
 import { SERVER_CHECKS } from "../server/checks/index.ts";
 import { ServerSubject } from "../server/subject.ts";
 import { addTests, type BoundSuite, type TestOptions } from "./bind.ts";
@@ -13,4 +16,11 @@ export function testServer(config: Config, options: TestOptions = {}): void {
     return ServerSubject.open(SERVER_CHECKS, attachmentOf(checked), { ...opening, profiles: checked.profile });
   };
   addTests("rangecheck", { checks: SERVER_CHECKS, open }, options);
+}
+
+/** Adds a test for each check of an HTTP file server, and one for the verdict. It takes a config's `http` section. */
+export function testHttp(config: HttpConfig, options: TestOptions = {}): void {
+  const open: BoundSuite["open"] = (opening) =>
+    HttpSubject.open(checkedConfig({ http: config }, "The first argument of testHttp").http ?? {}, opening);
+  addTests("rangecheck http", { checks: HTTP_CHECKS, open }, options);
 }

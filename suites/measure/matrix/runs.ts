@@ -1,18 +1,20 @@
 import { CLIENT_MUTANTS } from "../../../fixtures/mutants/client/index.ts";
+import { HTTP_MUTANTS } from "../../../fixtures/mutants/http/index.ts";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
 import type { Mutant } from "../../../fixtures/mutants/mutant.ts";
 import { CLIENT_VARIANTS } from "../../../fixtures/variants/client/index.ts";
+import { HTTP_VARIANTS } from "../../../fixtures/variants/http/index.ts";
 import { VARIANTS } from "../../../fixtures/variants/index.ts";
 import type { Variant } from "../../../fixtures/variants/variant.ts";
 import { packageFile } from "../../../spec/installation.ts";
-import type { RequirementId } from "../../../spec/requirements.ts";
+import type { RequirementId, SuiteName } from "../../../spec/requirements.ts";
 import { referenceCommand } from "../../targets/reference-command.ts";
 import { HOOK_FAULTS, type HookFault } from "./hook-faults.ts";
 
 /** One faulty or lawful implementation to run the suite on. */
 export interface MatrixRun {
   name: string;
-  verb: "run" | "client";
+  verb: SuiteName;
   command: string[];
   transport?: "mcp";
   /** None for a lawful one. A mutant that a tool made names no requirement. */
@@ -24,6 +26,8 @@ export interface MatrixRun {
 interface Family {
   verb: MatrixRun["verb"];
   bin: string;
+  /** What its command takes before the names of the changes. */
+  placeholders?: string[];
   mutants: Pick<Mutant, "name" | "breaks" | "transport">[];
   variants: Pick<Variant, "name" | "group" | "transport">[];
 }
@@ -35,17 +39,24 @@ const CLIENTS: Family = {
   mutants: CLIENT_MUTANTS,
   variants: CLIENT_VARIANTS,
 };
-const FAMILIES = [SERVERS, CLIENTS];
+const FILE_SERVERS: Family = {
+  verb: "http",
+  bin: "dist/fixtures/mutants/http/bin.js",
+  placeholders: ["{root}", "{port}"],
+  mutants: HTTP_MUTANTS,
+  variants: HTTP_VARIANTS,
+};
+const FAMILIES = [SERVERS, CLIENTS, FILE_SERVERS];
 
 const matrixRun = (
-  { verb, bin, mutants, variants }: Family,
+  { verb, bin, placeholders = [], mutants, variants }: Family,
   name: string,
   changes: string[],
   breaks?: RequirementId,
 ): MatrixRun => ({
-  name: verb === "client" ? `client/${name}` : name,
+  name: verb === "run" ? name : `${verb}/${name}`,
   verb,
-  command: [process.execPath, packageFile(bin), ...changes],
+  command: [process.execPath, packageFile(bin), ...placeholders, ...changes],
   transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,
   breaks,
 });
