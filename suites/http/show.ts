@@ -76,7 +76,8 @@ export class Script {
       return this.text(this.curl(request, "-sSiL"));
     const span = parseContentRange(response?.fields.get("content-range"));
     const source = this.isOurs ? 'cat "$file"' : `curl -sL ${this.staging.url}`;
-    const slice = span && `${source} | tail -c +${span.first + 1} | head -c ${span.last - span.first + 1} | cksum`;
+    const rest = (from: number): string => (this.isOurs ? `tail -c +${from} "$file"` : `${source} | tail -c +${from}`);
+    const slice = span && `${rest(span.first + 1)} | head -c ${span.last - span.first + 1} | cksum`;
     const isComparable = !response?.fields.has("content-encoding") && (span || response?.status === 200);
     const right = isComparable ? [slice ?? `${source} | cksum`] : [];
     return this.text(`${this.curl(request, "-sSL -D /dev/stderr")} | cksum`, ...right);

@@ -48,9 +48,7 @@ function dateToIgnore(fields: RequestFields, expected: number | undefined, statu
   const isIgnored = unmodified !== undefined && (fields["If-Match"] !== undefined || !parseDate(unmodified));
   if (isIgnored && expected !== 412 && (status === 412 || status === 400)) return "If-Unmodified-Since";
   const both = fields["If-None-Match"] !== undefined && fields["If-Modified-Since"] !== undefined;
-  return both && fields["If-Range"] === undefined && expected === 304 && status !== 304 && status !== 412
-    ? "If-Modified-Since"
-    : undefined;
+  return both && expected === 304 && status !== 304 && status !== 412 ? "If-Modified-Since" : undefined;
 }
 
 /** Judges all preconditions but `If-Range`. Tells whether the request was then to be served, and was. */

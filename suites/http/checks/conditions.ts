@@ -28,16 +28,20 @@ async function askOne(context: HttpContext, given: ConditionCase): Promise<void>
   await context.ask(given.file, questionOf(given));
 }
 
-/** Each part is tried alone first, so that only the way in which they combine is left to blame. */
+/** Smaller sets are tried first, so that what is blamed is the least that goes wrong. */
 async function askTogether(context: HttpContext, given: ConditionCase): Promise<void> {
   const { file, conditions, range } = given;
-  const parts = Object.entries(conditions).map(([name, value]) => ({
-    conditions: { [name]: value },
-    range: name === "If-Range" ? range : undefined,
-  }));
-  // A true If-Match passes also where it is never read.
-  if (conditions["If-Match"]) parts.push({ conditions: { "If-Match": "another tag" }, range: undefined });
-  for (const part of parts) if (!(await context.passes(file, questionOf(part)))) return;
+  const { "If-Range": ifRange, ...preconditions } = conditions;
+  const withRange = (some: Conditions) => ({ conditions: ifRange ? { ...some, "If-Range": ifRange } : some, range });
+  const singles = Object.entries(preconditions).map(([name, value]): Conditions => ({ [name]: value }));
+  const smaller = [
+    // A true If-Match passes also where it is never read.
+    ...(conditions["If-Match"] ? [{ conditions: { "If-Match": "another tag" } as const }] : []),
+    ...singles.map((single) => ({ conditions: single })),
+    ...(ifRange ? [withRange({})] : []),
+    ...(range && singles.length > 1 ? singles.map(withRange) : []),
+  ];
+  for (const part of smaller) if (!(await context.passes(file, questionOf(part)))) return;
   await askOne(context, given);
 }
 
@@ -137,6 +141,7 @@ export function conditionChecks(files: ServedFile[]): HttpCheck[] {
         { conditions: { "If-Unmodified-Since": "a year earlier", "If-None-Match": "its tag" } },
         { conditions: { "If-Unmodified-Since": "a year earlier", "If-Modified-Since": "its date" } },
         { conditions: { "If-Match": "*", "If-Range": "another tag" }, range: SATISFIABLE },
+        { conditions: { "If-None-Match": "its tag", "If-Range": "another tag" }, range: SATISFIABLE },
       ),
       cases: 30,
       run: askTogether,

@@ -87,9 +87,10 @@ export class LaunchedOrigin implements Origin {
         .map((piece) => piece && quote([piece]))
         .join('"$root"'),
     );
-    const start = `${words.map((word) => word || "''").join(" ")} & server=$!; sleep 2`;
+    const start = `${words.map((word) => word || "''").join(" ")} & server=$!`;
+    const wait = `curl -sI -o /dev/null --retry 30 --retry-delay 1 --retry-connrefused '${this.urlOf(file.name)}'`;
     const url = `'${this.urlOf(file.name)}'`;
-    return { before: [...folderRecipe(file), start], url, after: ["kill $server"] };
+    return { before: [...folderRecipe(file), start, wait], url, after: ["kill $server"] };
   }
 
   async close(): Promise<void> {
