@@ -6,13 +6,14 @@ import type { RequirementId } from "../../spec/requirements.ts";
 import { Inconclusive, Overdue, Violation } from "../engine/check.ts";
 import type { ExecutedContext } from "../engine/executor.ts";
 import { type Step, StepLog } from "../engine/step-log.ts";
-import { type Answer, isSound, type Question } from "./examiner.ts";
+import { type Answer, isSound, type Question } from "./answer.ts";
 import { IDENTITY, type RemoteFile } from "./remote-file.ts";
 import { Script, showRequest, showResponse } from "./show.ts";
 import type { Site } from "./site.ts";
 
 /** Each costs a restart, so after this many a check stops at its first. */
 const MOST_CRASHES = 10;
+const MOST_SINGLED_OUT = 5;
 
 /** What one case acts on. A failed requirement does not stop it, so that one bug hides no other. */
 export class HttpContext implements ExecutedContext {
@@ -65,6 +66,7 @@ export class HttpContext implements ExecutedContext {
     for (const id of ruling.exercised) site.exercised.add(id);
     site.hasSentPartial ||= response?.status === 206;
     if (quiet && ruling.findings.length === 0) return answer;
+    if (!isSound(answer) && !fault && (await this.failsSingly(file, request.fields.Range))) return answer;
 
     const asked = (): string => site.hide(showRequest(file.served, request));
     const step: Step = {
@@ -98,6 +100,14 @@ export class HttpContext implements ExecutedContext {
   }
 
   close(): void {}
+
+  /** Reports a bug that one of several ranges shows by itself, as that is the smaller case. */
+  private async failsSingly(file: RemoteFile, range = ""): Promise<boolean> {
+    const specs = /^bytes=\d*-\d*(, ?\d*-\d*)+$/.test(range) ? range.split(/[=,] ?/).slice(1) : [];
+    for (const spec of specs.slice(0, MOST_SINGLED_OUT))
+      if (!isSound(await this.send(file, { fields: { Range: `bytes=${spec}` } }, undefined, true))) return true;
+    return false;
+  }
 
   private presented(found: Finding, reproduce?: string): Finding {
     const { site } = this;

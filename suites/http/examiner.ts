@@ -1,13 +1,12 @@
 import { MIB } from "../../fixtures/generators/binary.ts";
-import { type Conditions, fieldsFor } from "../../fixtures/generators/http-conditions.ts";
-import { type Finding, keyOf } from "../../spec/judges/finding.ts";
-import { type HttpRequest, type RequestFields, Ruling } from "../../spec/judges/http/exchange.ts";
+import { fieldsFor } from "../../fixtures/generators/http-conditions.ts";
+import { keyOf } from "../../spec/judges/finding.ts";
+import { type HttpRequest, Ruling } from "../../spec/judges/http/exchange.ts";
 import { validatorsOf } from "../../spec/judges/http/fields.ts";
 import { judgeAmong } from "../../spec/judges/http/judge.ts";
-import type { RequirementId } from "../../spec/requirements.ts";
 import { Inconclusive } from "../engine/check.ts";
 import { Gate } from "../engine/gate.ts";
-import type { Connection, Outcome } from "./connection.ts";
+import { type Answer, blamed, isAboutContent, type Question, unrepeated } from "./answer.ts";
 import { judgeCrash, judgeFault } from "./faults.ts";
 import type { Crash, Origin } from "./origins/origin.ts";
 import { IDENTITY, type RemoteFile } from "./remote-file.ts";
@@ -17,72 +16,6 @@ import type { Transport } from "./transport.ts";
 export const SAMPLE_BYTES = 256 * 1024;
 export const MOST_OF_A_RESOURCE = 64 * MIB;
 const CRASH_WAIT_MS = 50;
-
-const ABOUT_CONTENT: RequirementId[] = [
-  "http.message",
-  "http.whole",
-  "http.range-bytes",
-  "http.content-range",
-  "http.range-asked",
-  "http.multipart",
-];
-const isAboutContent = ({ requirement }: Finding): boolean => ABOUT_CONTENT.includes(requirement);
-
-const ABOUT_FIELDS: RequirementId[] = [
-  "http.partial-fields",
-  "http.not-modified",
-  "http.validator-form",
-  "http.digest",
-];
-const isAboutFields = ({ requirement }: Finding): boolean => ABOUT_FIELDS.includes(requirement);
-
-/** Its status and its content are right, so that a case can build on it. */
-export const isSound = ({ ruling }: Answer): boolean => ruling.findings.every(isAboutFields);
-
-/** A request, with its conditions named by how they stand to the file's validators at the time. */
-export interface Question {
-  method?: HttpRequest["method"];
-  fields?: RequestFields;
-  conditions?: Conditions;
-  /** A like request was answered rightly, so wrong content here is a failure of this requirement. */
-  blame?: RequirementId;
-  connection?: Connection;
-  /** The harness hangs up after this many bytes. */
-  hangUpAfter?: number;
-  /** Runs in the middle of the response, which the server may then break off. */
-  meanwhile?(): Promise<void>;
-}
-
-export interface Answer extends Outcome {
-  request: HttpRequest;
-  ruling: Ruling;
-  crash?: Crash;
-  /** The validators that the file was known to have when the request was made. */
-  basis: string;
-}
-
-function blamed(answer: Answer, requirement: RequirementId): Answer {
-  for (const found of answer.ruling.findings) if (isAboutContent(found)) found.requirement = requirement;
-  return answer;
-}
-
-/**
- * What stands of a failure that a second try did not show. A server may drop a connection or be overloaded now and
- * then, and the servers behind one URL may differ in their validators.
- */
-function unrepeated(first: Answer, again: Answer, { connection, blame }: Question): Answer | undefined {
-  const { response, fault, ruling } = first;
-  if (fault ? !(connection && fault.kind === "malformed") : !response || response.status >= 500) return undefined;
-  if (connection && response?.status !== 304 && response?.status !== 412) {
-    for (const found of ruling.findings) if (!isAboutFields(found)) found.requirement = "http.independent";
-  } else if (response?.status === again.response?.status && !blame) blamed(first, "http.independent");
-  // The second try proves nothing if its Range was ignored.
-  const wasIgnored = again.response?.status === 200 && response?.status === 206;
-  const stands = (found: Finding): boolean =>
-    wasIgnored || isAboutContent(found) || found.requirement === "http.independent" || found.requirement === blame;
-  ruling.findings.splice(0, Infinity, ...ruling.findings.filter(stands));
-  return ruling.findings.length > 0 ? first : undefined;
-}
 
 /** Asks and judges. Before it accuses, it asks again with nothing else under way, and with the file's validators afresh. */
 export class Examiner {
@@ -174,7 +107,7 @@ export class Examiner {
     const answer = { request, response, fault, ruling, basis };
     judgeFault(answer, hangUpAfter === undefined ? mostOf(file) : Infinity);
     if (blame && response) ruling.exercised.add(blame);
-    return blame ? blamed(answer, blame) : answer;
+    return blame ? blamed(answer, blame, meanwhile && "a replacement during the response") : answer;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Answer } from "./examiner.ts";
+import type { Answer } from "./answer.ts";
 import type { Crash } from "./origins/origin.ts";
 
 export const UNTRACED_CRASH = "the server ended while this request and others were under way";

@@ -1,9 +1,9 @@
 import type { Representation, RequestFields } from "../../spec/judges/http/exchange.ts";
 import { Inconclusive } from "../engine/check.ts";
 import { poll } from "../targets/clock.ts";
+import type { Answer } from "./answer.ts";
+import { isSound } from "./answer.ts";
 import type { HttpContext } from "./context.ts";
-import type { Answer } from "./examiner.ts";
-import { isSound } from "./examiner.ts";
 import { IDENTITY, type RemoteFile } from "./remote-file.ts";
 import type { Script } from "./show.ts";
 

@@ -2,7 +2,7 @@ import { recipeOf, type ServedFile } from "../../fixtures/generators/served-file
 import { cut } from "../../spec/judges/finding.ts";
 import type { HttpRequest, Representation } from "../../spec/judges/http/exchange.ts";
 import { parseContentRange, validatorsOf } from "../../spec/judges/http/fields.ts";
-import type { Answer } from "./examiner.ts";
+import type { Answer } from "./answer.ts";
 import { type Staging, singleQuoted } from "./origins/origin.ts";
 import { IDENTITY } from "./remote-file.ts";
 

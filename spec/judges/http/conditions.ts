@@ -67,8 +67,15 @@ export function judgeConditions(
   const ignorable = isIntermediary && status !== 412 ? { "If-Match": undefined, "If-Unmodified-Since": undefined } : {};
   const [expected, decider = first] = evaluate({ ...asked, ...ignorable }, validators);
   const holds = expected ? status === expected : !stopped && (asked.Range !== undefined || status < 400);
-  const demand = (requirement: RequirementId, message: string): boolean =>
-    ruling.demand(requirement, holds, message, `${expected ?? (asked.Range ? "206, 416 or 200" : 200)}`, `${status}`);
+  const demand = (requirement: RequirementId, message: string, kind = message): boolean =>
+    ruling.demand(
+      requirement,
+      holds,
+      message,
+      `${expected ?? (asked.Range ? "206, 416 or 200" : 200)}`,
+      `${status}`,
+      kind,
+    );
   const outcome = stopped ? `gets ${status}` : status < 400 || status === 416 ? "is served" : "is an error";
   const described = (name: Precondition): string => `${name} with ${relation(asked[name] ?? "", validators)}`;
 
@@ -81,7 +88,8 @@ export function judgeConditions(
   if (ignored) demand("http.ignored-dates", `${present.length > 1 ? "a superseded" : "an invalid"} ${ignored} counts`);
   else if (present.length > 1 || asked.Range !== undefined) {
     const deciding = expected ? `a false ${decider}` : "true preconditions";
-    demand("http.precedence", `a request with ${deciding} and ${present.length > 1 ? "others" : "a Range"} ${outcome}`);
+    const kind = `a request with ${deciding} and ${present.length > 1 ? "others" : "a Range"}`;
+    demand("http.precedence", `${kind} ${outcome}`, kind);
   } else if (revalidation && status < 400) demand("http.revalidates", `${described(first)} ${outcome}`);
   else demand(REQUIREMENT_OF[first], `${described(first)} ${outcome}`);
   return holds && !stopped;

@@ -54,10 +54,17 @@ export class Ruling {
   /** The spans of the representation that the response held, and held truly. */
   readonly delivered: Span[] = [];
 
-  /** The message holds no number, so that it can name the kind of violation. */
-  demand(requirement: RequirementId, holds: boolean, message: string, expected: string, actual: string): boolean {
+  /** The message holds no number. Where one bug can bring several messages, `kind` is what they have in common. */
+  demand(
+    requirement: RequirementId,
+    holds: boolean,
+    message: string,
+    expected: string,
+    actual: string,
+    kind = message,
+  ): boolean {
     this.exercised.add(requirement);
-    if (!holds) this.findings.push({ requirement, message, kind: message, expected, actual });
+    if (!holds) this.findings.push({ requirement, message, kind, expected, actual });
     return holds;
   }
 }

@@ -27,7 +27,7 @@ function compare(
 ): void {
   const lacking = names.required.filter((name) => whole.has(name.toLowerCase()) && !own.has(name.toLowerCase()));
   const expected = `${lacking.join(", ")}, as in the 200`;
-  ruling.demand(requirement, lacking.length === 0, `${what} lacks a field of the 200`, expected, "none");
+  ruling.demand(requirement, lacking.length === 0, `${what} lacks the ${lacking[0]} of the 200`, expected, "none");
   for (const name of names.equal) {
     const [a, b] = [whole.get(name.toLowerCase()), own.get(name.toLowerCase())];
     if (a === undefined || b === undefined) continue;

@@ -50,7 +50,14 @@ function judgeAsked(ruling: Ruling, range: RangeRequest | undefined, sent: Span[
     const fault = asked.length === 0 ? "where none is satisfiable" : begins ? "past its end" : "from another place";
     const expected = asked.length > 0 ? `bytes ${asked.map(showSpan).join(", ")}` : range ? "416, or 200" : "200";
     const message = `a request for ${what} gets bytes ${fault}`;
-    ruling.demand("http.range-asked", begins && part.last <= end, message, expected, `bytes ${showSpan(part)}`);
+    ruling.demand(
+      "http.range-asked",
+      begins && part.last <= end,
+      message,
+      expected,
+      `bytes ${showSpan(part)}`,
+      `other bytes for ${what}`,
+    );
   }
 }
 

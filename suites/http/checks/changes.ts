@@ -5,9 +5,9 @@ import type { HttpFields, RequestFields } from "../../../spec/judges/http/exchan
 import { showTag, validatorsOf } from "../../../spec/judges/http/fields.ts";
 import { Inconclusive, Lacking } from "../../engine/check.ts";
 import { now, sleepUntil } from "../../targets/clock.ts";
+import { isSound } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
 import type { HttpContext } from "../context.ts";
-import { isSound } from "../examiner.ts";
 import { Replacements } from "../replacements.ts";
 
 /** A file's time comes from a coarser clock than the harness's. */

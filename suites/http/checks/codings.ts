@@ -4,8 +4,8 @@ import type { ServedFile } from "../../../fixtures/generators/served-files.ts";
 import { CODINGS } from "../../../spec/judges/http/content.ts";
 import { codingOf } from "../../../spec/judges/http/exchange.ts";
 import { showTag, validatorsOf } from "../../../spec/judges/http/fields.ts";
+import type { Question } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
-import type { Question } from "../examiner.ts";
 import { modest, plainest } from "./support.ts";
 
 export const WANT_DIGESTS = {

@@ -3,9 +3,9 @@ import { type Conditions, someConditions, VALUES_OF } from "../../../fixtures/ge
 import { anyFile } from "../../../fixtures/generators/http-ranges.ts";
 import type { ServedFile } from "../../../fixtures/generators/served-files.ts";
 import type { Condition } from "../../../spec/judges/http/exchange.ts";
+import type { Question } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
 import type { HttpContext } from "../context.ts";
-import type { Question } from "../examiner.ts";
 import { modest, plainest } from "./support.ts";
 
 const SATISFIABLE = "bytes=0-4";

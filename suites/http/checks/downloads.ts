@@ -4,10 +4,10 @@ import { anyFile, RANGE_SHAPES, rangeCase } from "../../../fixtures/generators/h
 import { tiling } from "../../../fixtures/generators/ranges.ts";
 import type { ServedFile } from "../../../fixtures/generators/served-files.ts";
 import { type Span, showSpan } from "../../../spec/judges/http/exchange.ts";
+import { isSound } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
 import { Connection } from "../connection.ts";
 import type { HttpContext } from "../context.ts";
-import { isSound } from "../examiner.ts";
 import { modest, sized } from "./support.ts";
 
 /** A server may send a few bytes at a time, and then the rest of a span is not worth the requests. */

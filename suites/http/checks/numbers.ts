@@ -3,9 +3,10 @@ import { OVERFLOW_BITS } from "../../../fixtures/generators/http-ranges.ts";
 import { type ServedFile, SPARSE } from "../../../fixtures/generators/served-files.ts";
 import { showSpan } from "../../../spec/judges/http/exchange.ts";
 import { Lacking, Overdue } from "../../engine/check.ts";
+import type { Answer } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
 import type { HttpContext } from "../context.ts";
-import { type Answer, SAMPLE_BYTES } from "../examiner.ts";
+import { SAMPLE_BYTES } from "../examiner.ts";
 import { plainest } from "./support.ts";
 
 const PLACES = {

@@ -1,6 +1,8 @@
+import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { MIB } from "../../../fixtures/generators/binary.ts";
+import { NGINX_COMMAND } from "../../../fixtures/servers/nginx.ts";
 import { number } from "../../../reports/text.ts";
 import { packageFile } from "../../../spec/installation.ts";
 import { Report } from "../../../spec/schemas/report.ts";
@@ -46,7 +48,11 @@ const memoryGoal = (what: string, large: number, small: number): Goal => ({
 
 async function qualify(args: string[], watchMemory = false): Promise<Usage & { cases: number }> {
   const out = temporaryDirectory().path;
-  const usage = await runWhole([...RANGECHECK, ...args, "--out", out], { GITHUB_ACTIONS: "" }, watchMemory);
+  const usage = await runWhole(
+    [...RANGECHECK, ...args.toSpliced(1, 0, "--out", out)],
+    { GITHUB_ACTIONS: "" },
+    watchMemory,
+  );
   return { ...usage, cases: Report.parse(JSON.parse(readFileSync(join(out, "report.json"), "utf8"))).cases };
 }
 
@@ -70,6 +76,13 @@ export const GOALS = {
     const { ms, cases } = await qualify(["client"]);
     const detail = `${number(cases)} cases`;
     return [{ what: "rangecheck client", value: ms / 1000, unit: "s", must: 15, aim: 8, detail }];
+  },
+
+  async http() {
+    if (spawnSync("nginx", ["-v"]).error) throw new TargetFault("nginx is not on PATH.");
+    const { ms, cases } = await qualify(["http", "--", ...NGINX_COMMAND]);
+    const detail = `${number(cases)} cases`;
+    return [{ what: "rangecheck http on nginx", value: ms / 1000, unit: "s", must: 5, aim: 2, detail }];
   },
 
   async help() {
