@@ -29,7 +29,7 @@ install_conda_packages() {
   touch "$programs/complete"
 }
 
-install_debian_packages chromium nginx python3-aiohttp curl
+install_debian_packages chromium nginx python3-aiohttp curl strace libfaketime
 install_conda_packages seaweedfs=4.18 nodejs=24 actionlint ruff
 
 # Last on PATH, so that the machine's own Node stays the one under test.

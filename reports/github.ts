@@ -16,7 +16,7 @@ function failureAnnotation({ requirement: { id, level, text }, example }: Failur
 }
 
 export function renderAnnotations(report: Report): string {
-  const { failedMusts, failedShoulds, untested, onTrust } = outline(report);
+  const { failedMusts, failedShoulds, untested, onTrust, notTried } = outline(report);
   return [
     ...report.problems.map((problem) => annotation("error", "problem", problem)),
     ...[...failedMusts, ...failedShoulds].map(failureAnnotation),
@@ -24,6 +24,7 @@ export function renderAnnotations(report: Report): string {
       annotation("error", counted(musts.length, "untested must"), `${musts.map(({ id }) => id).join(", ")}\n${reason}`),
     ),
     ...[...onTrust].map(([reason, ids]) => annotation("notice", "on_trust", `${ids.join(", ")}\n${reason}`)),
+    ...notTried.map((line) => annotation("notice", "not tried", line)),
   ].join("");
 }
 

@@ -1,7 +1,7 @@
 import type { Report, RequirementResult } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
 import { type Markup, markup } from "./markup.ts";
-import { exampleOf, grounds, hiddenBy, isUntestedMust, standing, targetName } from "./outline.ts";
+import { exampleOf, grounds, hiddenBy, isUntestedMust, outline, standing, targetName } from "./outline.ts";
 import { oneLine } from "./text.ts";
 
 interface TestCase {
@@ -63,6 +63,7 @@ export function renderJUnit(report: Report): string {
     grounds: grounds(report),
     retried_calls: (report.retries?.unavailable ?? 0) + (report.retries?.dropped ?? 0),
     on_trust: report.on_trust.map(({ requirement }) => requirement).join(","),
+    not_tried: outline(report).notTried.join("\n"),
     target: targetName(report),
     suite_version: report.suite.version,
     spec_sha256: report.suite.spec_sha256,

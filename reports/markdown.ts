@@ -42,7 +42,7 @@ function failureParts(failures: Failure[]): string[] {
 
 /** A summary for a job's page or a pull request. */
 export function renderMarkdown(report: Report): string {
-  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
   const facts = [["Target", span(targetName(report))], ["Profiles", report.profiles.join(", ")], ...figures(report)];
   const parts = [
     `## ${SIGNS[report.verdict]} rangecheck ${report.verdict}: ${grounds(report)}`,
@@ -64,6 +64,10 @@ export function renderMarkdown(report: Report): string {
     ...section(
       "Passed on trust (`on_trust`)",
       [...onTrust].map(([reason, ids]) => `- ${ids.map(span).join(", ")}\n  - ${span(reason)}`),
+    ),
+    ...section(
+      "Not tried",
+      notTried.map((line) => `- ${span(line)}`),
     ),
   ];
   return `${parts.join("\n\n")}\n`;

@@ -23,6 +23,8 @@ export interface Outline {
   waived: RequirementResult[];
   /** The ids of the requirements that passed on trust, by the reason. */
   onTrust: Map<string, string[]>;
+  /** The states of the environment that could not be brought about, each with why. */
+  notTried: string[];
 }
 
 export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
@@ -42,6 +44,17 @@ export const exampleOf = (report: Report, id: string): Counterexample | undefine
 export const isUntestedMust = ({ level, status, left_out }: RequirementResult): boolean =>
   level === "must" && status === "untested" && !left_out;
 
+/** A check that found a failure has tried what it tries, even if that kept it from its end. */
+function notTried({ checks, failures }: Report): string[] {
+  const missed = checks.filter(
+    ({ id, tries, state }) =>
+      tries && ["not_applicable", "unverified"].includes(state) && !failures.some(({ check }) => check === id),
+  );
+  return [...groupBy(missed, ({ reason }) => reason)].map(
+    ([reason, all]) => `${all.map(({ tries }) => tries).join("; ")}: ${reason}`,
+  );
+}
+
 export function outline(report: Report): Outline {
   const failures = report.requirements.flatMap((requirement) => {
     const example = exampleOf(report, requirement.id);
@@ -52,6 +65,7 @@ export function outline(report: Report): Outline {
     failedShoulds: failures.filter(({ requirement }) => requirement.level === "should"),
     untested: groupBy(report.requirements.filter(isUntestedMust), ({ reason }) => reason ?? "no reason was given"),
     waived: report.requirements.filter(({ status }) => status === "waived"),
+    notTried: notTried(report),
     onTrust: new Map(
       [...groupBy(report.on_trust, ({ reason }) => reason)].map(([reason, all]) => [
         reason,

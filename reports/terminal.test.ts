@@ -95,3 +95,12 @@ test("progress is plain lines in a log, and one redrawn line on a terminal", () 
   expect(live.match(/.*\n/g)).toEqual([expect.stringContaining("FAIL")]);
   expect(live.endsWith("\r\x1b[2K")).toBe(true);
 });
+
+test("what the environment did not allow is said, and what was tried is not", () => {
+  const seen = checks({
+    "durable.leases": { tries: "reads that fail", state: "not_applicable", reason: "strace is not on PATH" },
+    "durable.events": { tries: "a step of the clock" },
+  });
+  const text = renderReport(reportOf({ checks: seen }), options);
+  expect(text).toContain("Not tried\n  reads that fail: strace is not on PATH\n\n");
+});

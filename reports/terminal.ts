@@ -35,7 +35,7 @@ export function renderReport(report: Report, options: { color: boolean; director
     options.color ? styleText(["bold", color], text, { validateStream: false }) : text;
   const section = (color: Color, title: string, lines: string[]): string[] =>
     lines.length === 0 ? [] : [paint(color, title), ...lines.map((line) => indented(oneLine(line)))];
-  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
   const summary: [string, string][] = [
     ["Target", `${targetName(report)}, over ${report.target.transport}`],
     ...figures(report),
@@ -54,6 +54,7 @@ export function renderReport(report: Report, options: { color: boolean; director
       "Passed on trust (on_trust)",
       [...onTrust].map(([reason, ids]) => `${ids.join(", ")}: ${reason}`),
     ),
+    section("cyan", "Not tried", notTried),
     failedShoulds.length > 0 ? [`${counted(failedShoulds.length, "should")} failed. Shoulds do not gate.`] : [],
     ...[...failedShoulds, ...failedMusts].map((failure) => failureBlock(failure, paint)),
     ...[...untested].map(([reason, musts]) =>

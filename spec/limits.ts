@@ -12,3 +12,4 @@ export const HUNG_MS = 30_000;
 export const UNAVAILABLE_MS = 10_000;
 export const LIVE_EVENT_MS = 2_000;
 export const EXPIRY_GRACE_MS = 1_000;
+export const CLIENT_SILENCE_MS = 60_000;

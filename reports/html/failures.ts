@@ -48,7 +48,7 @@ function reasonCard(tone: Tone, title: string, reason: string, ids: string[]): M
 
 /** All that stands between the target and a clean pass, or nothing. */
 export function failuresSection(report: Report, traces: Traces): Markup | undefined {
-  const { failedMusts, failedShoulds, untested, waived, onTrust } = outline(report);
+  const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
   const groups: [string, Markup[]][] = [
     ["Problems", report.problems.map((problem) => markup`<p class="card failure bad">${problem}</p>`)],
     ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index === 0))],
@@ -69,6 +69,7 @@ export function failuresSection(report: Report, traces: Traces): Markup | undefi
       "Passed on trust (on_trust)",
       [...onTrust].map(([reason, ids]) => reasonCard("info", `${ids.length} on trust`, reason, ids)),
     ],
+    ["Not tried", notTried.map((line) => reasonCard("info", "not tried", line, []))],
   ];
   const filled = groups.filter(([, cards]) => cards.length > 0);
   return filled.length > 0 ? markup`${filled.map(([title, cards]) => markup`<h3>${title}</h3>${cards}`)}` : undefined;

@@ -135,8 +135,8 @@ describe.skipIf(!executablePath)("junit.xml in Chromium's XML parser", () => {
   test("has a case for each requirement, and none red for a failed should or a waived must", async () => {
     const report = reportOf({ failures: [failure("pass.memory"), failure("read.pin")], waivers: [waiver("read.pin")] });
     const { length } = report.requirements;
-    const outcomes = { failure: [], error: [], skipped: ["read.pin", "pass.memory"] };
-    expect(await parse(report)).toMatchObject({ cases: length, totals: [length, 0, 0, 2], outcomes });
+    const outcomes = { failure: [], error: [], skipped: ["read.pin", "pass.memory", "power.state", "power.events"] };
+    expect(await parse(report)).toMatchObject({ cases: length, totals: [length, 0, 0, 4], outcomes });
   });
 
   test("is red for all that fails the gate, and keeps a target's text as text", async () => {

@@ -34,6 +34,7 @@ export const CheckResult = z.object({
   id: z.string(),
   covers: z.array(z.string()),
   supplementary: z.boolean().describe("It can fail what it covers, but never leaves that untested."),
+  tries: z.string().optional().describe("The state of the environment that it brings about, if it is verified."),
   state: z
     .enum(["verified", "unverified", "not_applicable", "left_out"])
     .describe("`verified`: its cases reached the situation that it tests, whatever they found there."),

@@ -1,6 +1,11 @@
 import { type Check, propertyFor } from "../engine/check.ts";
-import type { ClientContext } from "./context.ts";
+import type { ClientContext, RunSettings } from "./context.ts";
 
-export type ClientCheck = Check<ClientContext>;
+export interface Applicability {
+  /** Why it cannot run here, if it cannot. */
+  lack?(settings: RunSettings): string | undefined;
+}
 
-export const property = propertyFor<ClientContext>();
+export type ClientCheck = Check<ClientContext> & Applicability;
+
+export const property = propertyFor<ClientContext, Applicability>();

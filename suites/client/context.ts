@@ -7,10 +7,13 @@ import { type Call, type Fault, type Script, ScriptedServer, type Served, serve 
 import { UsageError } from "../../reports/usage-error.ts";
 import { finding } from "../../spec/judges/finding.ts";
 import { HUNG_MS } from "../../spec/limits.ts";
-import { Inconclusive, Overdue } from "../engine/check.ts";
+import { Inconclusive, Lacking, Overdue } from "../engine/check.ts";
 import { StepLog } from "../engine/step-log.ts";
-import { temporaryDirectory } from "../targets/cleanup.ts";
-import { Launched } from "../targets/launch.ts";
+import { type TemporaryDirectory, temporaryDirectory } from "../targets/cleanup.ts";
+import { type Fault as EnvironmentFault, type Injection, Refused } from "../targets/environment/fault.ts";
+import { READY_FOR_LIMITS } from "../targets/environment/limits.ts";
+import { showRegion } from "../targets/environment/region.ts";
+import { Launched, type Variables } from "../targets/launch.ts";
 import { type Damage, damage } from "./damage.ts";
 import { fileAt, OutputWatch } from "./output-watch.ts";
 import { firstFault, isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
@@ -29,6 +32,11 @@ const NOT_STARTED = [126, 127];
 export interface RunSettings {
   command: string[];
   timeScale: number;
+  effort: number;
+  /** The time zone and locale that the command gets. */
+  region: Variables;
+  /** The command has made a call in some run. */
+  hasCalled?: boolean;
   /** Admits a few starting clients at a time, so that those under way are not starved. */
   starting: LimitFunction;
 }
@@ -45,8 +53,10 @@ export class ClientContext {
   private garbled = false;
   private readonly directory = temporaryDirectory();
   private readonly state = join(this.directory.path, "state");
-  private readonly outputs = join(this.directory.path, "out");
-  private readonly output = join(this.outputs, "artifact.bin");
+  private outputDirectory?: TemporaryDirectory;
+  /** The fault that the run under way is to meet from its first call on. */
+  private fault?: EnvironmentFault;
+  private injected?: Promise<Injection>;
 
   constructor(
     private readonly settings: RunSettings,
@@ -54,6 +64,19 @@ export class ClientContext {
     readonly alone: boolean,
     private readonly signal: AbortSignal,
   ) {}
+
+  private get outputs(): string {
+    return join((this.outputDirectory ?? this.directory).path, "out");
+  }
+
+  private get output(): string {
+    return join(this.outputs, "artifact.bin");
+  }
+
+  putOutputIn(folder?: string): void {
+    this.outputDirectory = temporaryDirectory(folder);
+    this.steps.add("put the output on another file system than the state directory");
+  }
 
   /** Stretches a wait by --time-scale. What the spec allows a client is never shortened. */
   stretched(ms: number): number {
@@ -116,6 +139,20 @@ export class ClientContext {
     }
   }
 
+  /** The fault begins once the client has made a call, so that its runtime has started. */
+  async runUnder(fault: EnvironmentFault): Promise<Run> {
+    this.fault = fault;
+    try {
+      const run = await this.run();
+      await this.injected;
+      return run;
+    } catch (error) {
+      throw error instanceof Refused ? new Lacking(error.message) : error;
+    } finally {
+      this.fault = this.injected = undefined;
+    }
+  }
+
   /** Runs the client against a fault that does not pass, and kills it if it is still going `ms` after meeting that. */
   endure(fault: Fault, ms: number): Promise<Run> {
     return this.run(
@@ -156,6 +193,7 @@ export class ClientContext {
   close(): void {
     this.served?.close();
     this.directory.remove();
+    this.outputDirectory?.remove();
   }
 
   /** Resolves at the client's first call. */
@@ -163,6 +201,8 @@ export class ClientContext {
     this.signal.throwIfAborted();
     const { handle, token } = this.server;
     const client = new Launched(this.settings.command, {
+      ...this.settings.region,
+      ...(this.fault && READY_FOR_LIMITS),
       RANGECHECK_URL: this.served?.url ?? "",
       RANGECHECK_TOKEN: token,
       RANGECHECK_ARTIFACT_ID: handle.artifact_id,
@@ -172,6 +212,10 @@ export class ClientContext {
       RANGECHECK_STATE_DIR: this.state,
     });
     client.child.stdin?.destroy();
+    this.server.beforeAnswer = async () => {
+      this.injected ??= this.fault?.inject({ process: client });
+      await this.injected?.catch(() => {});
+    };
     const called = new Promise((resolve) => Object.assign(this.server, { onCall: resolve }));
     await Promise.race([called, client.ended, delay(STARTING_MS, undefined, { ref: false })]);
     return client;
@@ -196,7 +240,9 @@ export class ClientContext {
 
   private review(run: Run, { dialect = "plain" }: Script, glimpse?: Buffer): void {
     const { steps } = this;
-    steps.add(dialect === "plain" ? "run the client" : `run the client, with answers: ${dialect}`);
+    this.settings.hasCalled ||= run.calls.length > 0;
+    const manner = `${dialect === "plain" ? "" : `, with answers: ${dialect}`}${this.fault ? `; from its first call on, ${this.fault.description}` : ""}`;
+    steps.add(`run the client in ${showRegion(this.settings.region)}${manner}`);
     steps.reach("answers", dialect);
     for (const call of run.calls) {
       const step = stepOf(call);
@@ -210,7 +256,9 @@ export class ClientContext {
     steps.add(showEnd(run));
     steps.reach("client", run.ending);
 
-    const left = run.killed && !isExact(run) ? run.output : undefined;
+    // The system may end a process at a limit by a signal, which a shell around it reports as a code above 128.
+    const killed = run.killed || (this.fault !== undefined && (run.code ?? Infinity) > 128);
+    const left = killed && !isExact(run) ? run.output : undefined;
     // A wrong file that stays as it first appeared is a wrong output, not a partial one.
     const partial = left ?? (glimpse && !run.output?.equals(glimpse) ? glimpse : undefined);
     if (partial) {
@@ -219,7 +267,7 @@ export class ClientContext {
         finding("client.no-partial-file", message, "no file, or the artifact", showFile(partial, run.artifact)),
       ]);
     }
-    if (!run.killed && !(run.code === 0 ? isExact(run) : run.code === 1 && !run.output)) {
+    if (!killed && !(run.code === 0 ? isExact(run) : run.code === 1 && !run.output)) {
       const expected = "exit 0 with the artifact, or exit 1 with no file";
       steps.report([
         finding("client.output", "the client's exit and its output do not agree with the spec", expected, showEnd(run)),

@@ -6,9 +6,10 @@ import type { Profile } from "../../spec/requirements.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { Executor } from "../engine/executor.ts";
 import type { Attempt, Pace, Subject } from "../engine/subject.ts";
+import { OTHER_LOCALE, OTHER_ZONE } from "../targets/environment/region.ts";
 import type { ClientCheck } from "./check.ts";
 import { FIRST_DOWNLOAD } from "./checks/finishes.ts";
-import { ClientContext } from "./context.ts";
+import { ClientContext, type RunSettings } from "./context.ts";
 
 /** Most cases mostly wait. */
 const CASES_FOR_EACH_JOB = 14;
@@ -16,6 +17,8 @@ const CASES_FOR_EACH_JOB = 14;
 export interface ClientOptions {
   jobs?: number;
   timeScale: number;
+  effort: number;
+  replay?: string;
   /** What the reports call it, if not its command. */
   described?: { name: string; version: string; is_reference: boolean };
 }
@@ -24,6 +27,7 @@ export interface ClientOptions {
 export class ClientSubject implements Subject<ClientCheck> {
   readonly profiles: Profile[] = ["client"];
   private readonly executor: Executor<ClientContext>;
+  private readonly settings: RunSettings;
   /** The failure of a plain download, which every other case would only repeat. */
   private blocked?: Attempt;
 
@@ -33,21 +37,30 @@ export class ClientSubject implements Subject<ClientCheck> {
     private readonly options: ClientOptions,
   ) {
     const { jobs = availableParallelism(), timeScale } = options;
-    const settings = { command, timeScale, starting: pLimit(jobs) };
+    // A saved case is run whatever effort it took to find it.
+    const effort = options.replay === undefined ? options.effort : Infinity;
+    this.settings = { command, timeScale, effort, starting: pLimit(jobs), region: { ...OTHER_ZONE, ...OTHER_LOCALE } };
     const atOnce = options.jobs === 1 ? 1 : Math.min(jobs, 4) * CASES_FOR_EACH_JOB;
-    this.executor = new Executor(atOnce, (alone, signal) => new ClientContext(settings, alone, signal));
+    this.executor = new Executor(atOnce, (alone, signal) => new ClientContext(this.settings, alone, signal));
   }
 
   /** Rejects with a UsageError if the command cannot be started. */
   static async open(checks: ClientCheck[], command: string[], options: ClientOptions): Promise<ClientSubject> {
     const subject = new ClientSubject(checks, command, options);
-    const first = (await subject.execute(FIRST_DOWNLOAD, null, new AbortController().signal)).at(-1);
+    const download = async (): Promise<Attempt | undefined> =>
+      (await subject.execute(FIRST_DOWNLOAD, null, new AbortController().signal)).at(-1);
+    let first = await download();
+    // A command that exits before its first call may be one that needs its locale to be installed.
+    if (first?.stoppedBy && !first.costly && !subject.settings.hasCalled) {
+      subject.settings.region = OTHER_ZONE;
+      first = await download();
+    }
     if (first?.stoppedBy) subject.blocked = { ...first, costly: true, firstContact: true };
     return subject;
   }
 
-  inapplicable(): undefined {
-    return undefined;
+  inapplicable(check: ClientCheck): string | undefined {
+    return check.lack?.(this.settings);
   }
 
   pace(): Pace {

@@ -11,6 +11,8 @@ export interface Check<Context = never, Given = unknown> {
   alsoTests?: RequirementId[];
   /** It can fail what it covers, but where it cannot run, that is not left untested. */
   supplementary?: boolean;
+  /** The state of the environment that it brings about, such as "a loss of power". Reports say where it could not. */
+  tries?: string;
   given: Arbitrary<Given>;
   /** Run before the generated cases, so that no class of input is missed by chance. */
   examples?: Given[];

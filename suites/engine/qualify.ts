@@ -119,7 +119,8 @@ export class Qualification {
 
   private notRun(check: Check): CheckResult {
     const claimed = check.covers.some((id) => isClaimed(id, this.subject.profiles));
-    const reason = claimed ? this.subject.inapplicable(check) : "its profile is not claimed";
+    const lack = claimed || check.tries ? this.subject.inapplicable(check) : undefined;
+    const reason = claimed ? lack : (lack ?? "its profile is not claimed");
     return reason
       ? resultOf(check, "not_applicable", reason)
       : resultOf(check, "left_out", this.subject.leftOut?.(check));

@@ -25,6 +25,7 @@ export const resultOf = (check: Check, state: CheckResult["state"], reason?: str
   id: check.id,
   covers: check.covers,
   supplementary: check.supplementary ?? false,
+  tries: check.tries,
   state,
   reason,
   cases: 0,

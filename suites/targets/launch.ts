@@ -10,6 +10,16 @@ const LOG_LINES = 25;
 
 const KILL_WAIT_MS = 5_000;
 
+/** Variables to lay over this process's own. One that is undefined is taken away. */
+export type Variables = Record<string, string | undefined>;
+
+/** What is different about one start of a command. */
+export interface Launch {
+  /** The start of a command line that runs the rest. */
+  wrapper?: string[];
+  environment?: Variables;
+}
+
 /** A command in a process group of its own, which does not outlive this process. */
 export class Launched {
   readonly tree: ProcessTree;
@@ -21,7 +31,7 @@ export class Launched {
   private output = "";
   private readonly kill: () => void;
 
-  constructor([program = "", ...args]: string[], environment: Record<string, string>) {
+  constructor([program = "", ...args]: string[], environment: Variables) {
     const env = { ...process.env, ...environment };
     this.child = spawn(program, args, { env, detached: true, stdio: ["pipe", "pipe", "pipe"] });
     this.tree = new ProcessTree(this.child.pid ?? Number.NaN);

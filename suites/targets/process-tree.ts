@@ -83,6 +83,15 @@ export class ProcessTree {
     return links.flatMap((link) => unlessGone(() => readlinkSync(link)) ?? []);
   }
 
+  descriptorNumbers(pid: string): number[] {
+    return procEntries(`${pid}/fd`).map(Number);
+  }
+
+  /** A number or "unlimited", for a row of /proc/PID/limits such as "Max open files". */
+  softLimit(pid: string, name: string): string {
+    return new RegExp(`^${name} +(\\w+)`, "m").exec(procFile(`${pid}/limits`))?.[1] ?? "unlimited";
+  }
+
   memoryBytes(kind: "VmRSS" | "VmHWM"): number {
     return this.pids().reduce((total, pid) => total + field(procFile(`${pid}/status`), kind) * 1024, 0);
   }

@@ -6,7 +6,9 @@ import { type TemporaryDirectory, temporaryDirectory } from "./cleanup.ts";
 import { poll } from "./clock.ts";
 import { within } from "./deadline.ts";
 import { type Driver, DriverFault } from "./driver.ts";
-import { Launched } from "./launch.ts";
+import { READY_FOR_LIMITS } from "./environment/limits.ts";
+import { OTHER_LOCALE, OTHER_ZONE } from "./environment/region.ts";
+import { type Launch, Launched, type Variables } from "./launch.ts";
 import { readyLineOf, withLog } from "./ready-line.ts";
 import { answers, restartByCommand } from "./restart-command.ts";
 import { shortageIn } from "./shortage.ts";
@@ -33,6 +35,12 @@ export interface Attachment {
   connect(endpoint: ReadyLine | undefined): Promise<Driver>;
 }
 
+/** How a launched target is started again, where that is not the usual way. */
+export interface Relaunch extends Launch {
+  /** Runs while no process of the target does. */
+  meanwhile?(): void;
+}
+
 /** One running instance of the implementation. */
 export class Target {
   driver!: Driver;
@@ -40,22 +48,27 @@ export class Target {
   /** Where a launched target said that it listens. */
   launchedAt?: ReadyLine;
   private ownState?: TemporaryDirectory;
+  private exitedAtStart = false;
 
   private constructor(
     private readonly attachment: Attachment,
     private readonly timeScale: number,
+    /** The time zone and locale that its command gets. */
+    readonly region: Variables,
     private readonly sharedState?: TemporaryDirectory,
   ) {}
 
-  static async start(attachment: Attachment, timeScale: number, sharedState?: TemporaryDirectory): Promise<Target> {
-    const target = new Target(attachment, timeScale, sharedState);
-    try {
-      await target.bringUp();
-      return target;
-    } catch (error) {
-      await target.close();
-      throw error;
-    }
+  /** A command that exits in the other locale, which may not be installed, gets the machine's own. */
+  static async start(attachment: Attachment, timeScale: number): Promise<Target> {
+    const target = new Target(attachment, timeScale, { ...OTHER_ZONE, ...OTHER_LOCALE });
+    return target.started().catch((error) => {
+      if (!target.exitedAtStart) throw error;
+      return new Target(attachment, timeScale, OTHER_ZONE).started();
+    });
+  }
+
+  get stateDirectory(): string {
+    return (this.sharedState ?? this.ownState)?.path ?? "";
   }
 
   get canRestart(): boolean {
@@ -68,17 +81,17 @@ export class Target {
   }
 
   /** Another process on a state directory of its own. */
-  copy(): Promise<Target> {
-    return Target.start(this.attachment, this.timeScale);
+  copy(launch?: Launch): Promise<Target> {
+    return new Target(this.attachment, this.timeScale, this.region).started(launch);
   }
 
   /** Another process on this one's state directory. */
   replica(): Promise<Target> {
-    return Target.start(this.attachment, this.timeScale, this.ownState);
+    return new Target(this.attachment, this.timeScale, this.region, this.ownState).started();
   }
 
   /** A launched target gets its signal before this first yields. `afresh` also empties its state directory. */
-  async restart(how: "restart" | "crash" | "afresh"): Promise<Stop> {
+  async restart(how: "restart" | "crash" | "afresh", relaunch: Relaunch = {}): Promise<Stop> {
     const { endpoint, restartCommand } = this.attachment;
     if (this.process) {
       const stopped = this.process.stop(how === "crash" ? "SIGKILL" : "SIGTERM", RESTART_GRACE_MS * this.timeScale);
@@ -87,7 +100,8 @@ export class Target {
       // A command may only start the server, or speak for one that runs elsewhere.
       const gone = !url || (await poll(async () => !(await answers(url)), OUTLIVING_MS));
       if (how === "afresh") await this.discardState();
-      await this.bringUp();
+      relaunch.meanwhile?.();
+      await this.bringUp(relaunch);
       return gone ? "by signal" : "none";
     }
     if (restartCommand && endpoint) {
@@ -104,6 +118,17 @@ export class Target {
     await this.discardState();
   }
 
+  private async started(launch?: Launch): Promise<this> {
+    try {
+      await this.bringUp(launch);
+      return this;
+    } catch (error) {
+      this.exitedAtStart = !this.launchedAt && typeof this.process?.child.exitCode === "number";
+      await this.close();
+      throw error;
+    }
+  }
+
   private async closeDriver(): Promise<void> {
     await within(CLOSE_GRACE_MS * this.timeScale, this.driver?.close?.()).catch((error) => {
       if (error instanceof DriverFault) console.error(plain(`rangecheck: ${error.message}`));
@@ -116,14 +141,19 @@ export class Target {
     await state?.removeInParallel();
   }
 
-  private async bringUp(): Promise<void> {
+  private async bringUp(launch: Launch = {}): Promise<void> {
     const { command, environment, connect } = this.attachment;
     const limitMs = HUNG_MS * this.timeScale;
     let { endpoint } = this.attachment;
     if (command) {
       if (!this.sharedState) this.ownState ??= temporaryDirectory();
-      const state = this.sharedState ?? this.ownState;
-      this.process = new Launched(command, { ...environment, RANGECHECK_STATE_DIR: state?.path ?? "" });
+      this.process = new Launched([...(launch.wrapper ?? []), ...command], {
+        ...READY_FOR_LIMITS,
+        ...this.region,
+        ...environment,
+        ...launch.environment,
+        RANGECHECK_STATE_DIR: this.stateDirectory,
+      });
       endpoint = await readyLineOf(this.process, limitMs);
       this.launchedAt = endpoint;
     }

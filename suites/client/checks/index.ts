@@ -1,5 +1,6 @@
 import type { ClientCheck } from "../check.ts";
 import { BLEND_CHECKS } from "./blend.ts";
+import { ENVIRONMENT_CHECKS, SILENCE_CHECK } from "./environment.ts";
 import { FINISH_CHECKS } from "./finishes.ts";
 import { KEEPING_CHECKS } from "./keeping.ts";
 import { MANNER_CHECKS } from "./manners.ts";
@@ -10,6 +11,7 @@ import { WHOLE_CHECKS } from "./whole.ts";
 
 /** Those that wait longest come first, so that the others run meanwhile. */
 export const CLIENT_CHECKS: ClientCheck[] = [
+  SILENCE_CHECK,
   ...REFUSAL_CHECKS,
   ...KEEPING_CHECKS,
   ...BLEND_CHECKS,
@@ -18,4 +20,5 @@ export const CLIENT_CHECKS: ClientCheck[] = [
   ...MANNER_CHECKS,
   ...OUTPUT_CHECKS,
   ...FINISH_CHECKS,
+  ...ENVIRONMENT_CHECKS,
 ];

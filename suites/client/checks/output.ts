@@ -3,6 +3,7 @@ import { MIB } from "../../../fixtures/generators/binary.ts";
 import { type Fault, faultyScript } from "../../../fixtures/msw/index.ts";
 import { Inconclusive } from "../../engine/check.ts";
 import { property } from "../check.ts";
+import type { ClientContext } from "../context.ts";
 import { expectFinished } from "../expect.ts";
 import { anySize, binaryWith, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -18,6 +19,19 @@ const ODD_FAULTS: Fault[] = [
   { kind: "expiry", at: MIDWAY },
   { kind: "forged byte", at: MIDWAY },
 ];
+
+/** Downloads ever larger artifacts, for as long as the output is changed in place and yet not seen to be partial. */
+export async function watchOutputAppear(context: ClientContext, firstSize: number): Promise<void> {
+  for (const size of [firstSize, ...SIZES_TO_CATCH_A_WRITE]) {
+    context.offer({ size });
+    const run = await context.run();
+    expectFinished(run, "it did not finish against a lawful server", "client.finishes");
+    // A change in place may be only one of the file's mode, so it takes the sight of a partial file to accuse.
+    if (!run.changedInPlace || context.steps.findings.length > 0) return;
+    if (!context.alone) throw new Inconclusive("it takes a quiet machine to watch the output being written");
+    context.forget();
+  }
+}
 
 // The context holds every run to these requirements. The checks only bring the situations about.
 export const OUTPUT_CHECKS = [
@@ -51,16 +65,6 @@ export const OUTPUT_CHECKS = [
     covers: ["client.no-partial-file"],
     given: anySize,
     cases: 1,
-    async run(context, firstSize) {
-      for (const size of [firstSize, ...SIZES_TO_CATCH_A_WRITE]) {
-        context.offer({ size });
-        const run = await context.run();
-        expectFinished(run, "it did not finish against a lawful server", "client.finishes");
-        // A change in place may be only one of the file's mode, so it takes the sight of a partial file to accuse.
-        if (!run.changedInPlace || context.steps.findings.length > 0) return;
-        if (!context.alone) throw new Inconclusive("it takes a quiet machine to watch the output being written");
-        context.forget();
-      }
-    },
+    run: watchOutputAppear,
   }),
 ];

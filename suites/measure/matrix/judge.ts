@@ -28,12 +28,13 @@ export interface Way {
 }
 
 async function runSuite(
-  { verb, command, transport, hook }: MatrixRun,
+  { verb, command, transport, effort, hook }: MatrixRun,
   { seed, out }: Way,
   flags: string[],
 ): Promise<Report | string> {
   const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), verb, "--seed", String(seed), "--out", out];
   if (transport) suite.push("--transport", transport);
+  if (effort) suite.push("--effort", String(effort));
   const target = hook ? ["--config", packageFile("dist/suites/measure/matrix/hook-config.js")] : ["--", ...command];
   const run = new Launched([...suite, ...flags, ...target], { GITHUB_ACTIONS: "", HOOK_FAULT: hook?.name ?? "" });
   const code = await run.ended;

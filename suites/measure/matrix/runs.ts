@@ -17,6 +17,7 @@ export interface MatrixRun {
   verb: SuiteName;
   command: string[];
   transport?: "mcp";
+  effort?: number;
   /** None for a lawful one. A mutant that a tool made names no requirement. */
   breaks?: RequirementId | "anything";
   /** In place of the command. */
@@ -28,7 +29,7 @@ interface Family {
   bin: string;
   /** What its command takes before the names of the changes. */
   placeholders?: string[];
-  mutants: Pick<Mutant, "name" | "breaks" | "transport">[];
+  mutants: Pick<Mutant, "name" | "breaks" | "transport" | "effort">[];
   variants: Pick<Variant, "name" | "group" | "transport">[];
 }
 
@@ -58,6 +59,7 @@ const matrixRun = (
   verb,
   command: [process.execPath, packageFile(bin), ...placeholders, ...changes],
   transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,
+  effort: mutants.find((it) => it.name === name)?.effort,
   breaks,
 });
 
