@@ -25,6 +25,8 @@ interface Further {
   ranged?: boolean;
   /** It needs a file of the harness's own. */
   writes?: boolean;
+  /** What it finds rests on earlier replacements, so a second run would not show the steps that matter. */
+  replaces?: boolean;
   /** How many of its cases may run together. */
   atOnce?: number;
 }

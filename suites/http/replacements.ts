@@ -25,10 +25,11 @@ export class Replacements {
     this.script = context.script(file);
   }
 
-  /** Gives the version that a client has begun to download. */
-  async begin(): Promise<Representation> {
+  /** Gives the version that a client has begun to download. The request fills whatever the server caches for it. */
+  async begin(fields: RequestFields): Promise<Representation> {
     const whole = await this.context.whole(this.file);
-    this.script.remember(whole);
+    const { request } = await this.ask(fields);
+    this.script.remember(whole).add(this.script.curl(request, "-sL -o /dev/null"));
     return whole;
   }
 

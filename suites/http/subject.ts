@@ -64,7 +64,11 @@ export class HttpSubject implements Subject<HttpCheck> {
   async execute(check: HttpCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
     this.begun.add(check);
     const attempts = await this.executor.execute(check, given, signal);
-    return attempts.map((it) => ({ ...it, tentative: it.findings.some(({ message }) => message === UNTRACED_CRASH) }));
+    return attempts.map((it) => ({
+      ...it,
+      costly: it.costly || (check.replaces && it.findings.length > 0),
+      tentative: it.findings.some(({ message }) => message === UNTRACED_CRASH),
+    }));
   }
 
   observations(): Pick<Observations, "target" | "uncredited" | "resources"> {

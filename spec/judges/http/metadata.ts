@@ -1,6 +1,6 @@
 import type { RequirementId } from "../../requirements.ts";
 import { codingOf, type HttpFields, type HttpRequest, type HttpResponse, type Ruling } from "./exchange.ts";
-import { parseDate, validatorsOf } from "./fields.ts";
+import { parseContentRange, parseDate, validatorsOf } from "./fields.ts";
 import { isMultipart } from "./multipart.ts";
 import { isSameType } from "./partial.ts";
 
@@ -76,7 +76,8 @@ export function judgeHead(
   const { status, fields } = response;
   const what = "a response to HEAD";
   const isComparable = status === 200 && codingOf(fields) === codingOf(whole);
-  judgeNoContent(ruling, "http.head", what, response, isComparable ? length : undefined);
+  const part = status === 206 ? parseContentRange(fields.get("content-range")) : undefined;
+  judgeNoContent(ruling, "http.head", what, response, isComparable ? length : part && part.last - part.first + 1);
   if (request.fields.Range !== undefined) {
     ruling.demand("http.head-range", status === 200, "a Range counts in HEAD", "200", `${status}`);
   } else if (ruling.demand("http.head-fields", status === 200, "HEAD gets another status", "200", `${status}`)) {

@@ -9,12 +9,13 @@ import { isSound } from "../answer.ts";
 import { type HttpCheck, property } from "../check.ts";
 import type { HttpContext } from "../context.ts";
 import { Replacements } from "../replacements.ts";
+import { WANT_DIGESTS } from "./codings.ts";
 
 /** A file's time comes from a coarser clock than the harness's. */
 const TICK_MS = 25;
 /** A file that never changes shows whether the server gets such a request right at all. */
 const CONTROL = "4096.bin";
-const RESUME = { Range: "bytes=500-" };
+const RESUME = { Range: "bytes=500-", ...WANT_DIGESTS };
 const SAME_SECOND_TRIES = 3;
 
 const fixed = <Given>(...examples: [Given, ...Given[]]) => ({
@@ -23,6 +24,7 @@ const fixed = <Given>(...examples: [Given, ...Given[]]) => ({
   cases: 0,
   atOnce: 1,
   writes: true,
+  replaces: true,
 });
 
 const otherSize = ({ size }: ServedFile): number => (size === 1_000 ? 1_500 : 1_000);
@@ -76,7 +78,7 @@ async function replaceAndResume(context: HttpContext, served: ServedFile, when: 
     else await earlyInASecond(context.signal);
     const changes = new Replacements(context, file);
     if (when === "at once" && !(await changes.replace(otherSize(file.served), false))) return;
-    const { fields } = await changes.begin();
+    const { fields } = await changes.begin(RESUME);
     const size = when === "later" ? file.served.size : otherSize(file.served);
     if (!(await changesTag(changes, size, when)) || !isSound(await changes.ask(RESUME))) return;
     if (validatorsOf(fields).tag?.weak === false) await resumes(changes, fields, false);

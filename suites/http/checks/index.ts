@@ -18,6 +18,8 @@ const EVERYWHERE: RequirementId[] = [
   "http.content-range",
   "http.range-asked",
   "http.satisfiable",
+  "http.unsatisfiable",
+  "http.multipart",
   "http.partial-fields",
   "http.validator-form",
 ];
