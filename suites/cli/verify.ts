@@ -3,7 +3,8 @@ import { Unsound } from "../../reports/read.ts";
 import { counted, number, oneLine, plain } from "../../reports/text.ts";
 import { type VerifiedRun, verifyRun } from "../../reports/verify.ts";
 
-function scenarioLines({ scenario, evidence }: VerifiedRun): string[] {
+function scenarioLines({ scenario, evidence, report }: VerifiedRun): string[] {
+  if (!report.profiles.includes("reads")) return [];
   if (!scenario) return ["Scenario  not part of this evidence"];
   const { deliveries, kept, artifact, sha256, byteFindings, ledgerFindings } = scenario;
   const pieces = deliveries.filter(({ kind }) => kind === "piece").length;

@@ -123,7 +123,8 @@ export async function firstContact(site: Site): Promise<Contact> {
     return false;
   };
   const hasDigest = (it: HttpResponse): boolean => digestIn(it, "Repr-Digest") + digestIn(it, "Content-Digest") !== "";
-  const ranges = (count: number) => (size: number) => ({ Range: `bytes=${spread(count, size).join(",")}` });
+  const ranges = (count: number) => (size: number) => ({ Range: `bytes=${spread(count, size, 2).join(",")}` });
+  site.hasSentPartial = await offers(ranges(1), (it) => it.status === 206);
   const head = await probe(site, files[0] ?? SMALL_TEXT, { method: "HEAD" });
   const { tag, modified } = validatorsOf(response.fields);
   const offered: Record<Feature, boolean> = {

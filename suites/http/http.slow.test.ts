@@ -156,7 +156,7 @@ test("a server that does not serve the folder is refused with the cause", async 
 test.skipIf(!findProgram("curl")).each([
   ["suffix-read-from-the-start", /Content-Range: bytes 0-\d+\/1000/],
   ["if-range-takes-a-weak-tag", /HTTP\/1.1 206/],
-  ["position-in-32-bits", /^(\d+) 16\n(?!\1 )\d+ 16\n/],
+  ["position-in-32-bits", /^(\d+) 16\n(?!\1 )\d+ 16\n/m],
   ["reopened-for-each-block", /^(\d+) \d+\n(\d+) \d+\n(?!\1 |\2 )\d+ \d+\n/],
 ])("the script of %s shows its fault without rangecheck", async (name, shown) => {
   const [{ reproduce }] = (await http(["--", ...server(name)])).report.failures;
@@ -171,6 +171,10 @@ test("a failure is replayed, waived and verified", async () => {
   expect((await rangecheck(["verify", out])).code).toBe(0);
   await rangecheck(["baseline", out], cwd);
   expect((await http(["--baseline", "rangecheck-baseline.yaml", ...command], cwd)).report.verdict).toBe("accepted");
+});
+
+test("a requirement whose own check gets no 206 passes when it is run alone", async () => {
+  expect((await http(["--only", "http.unknown-unit", "--", ...server()])).report.verdict).toBe("accepted");
 });
 
 test("shards merge into the verdict of a whole run", async () => {

@@ -80,7 +80,11 @@ export class Script {
     const slice = span && `${rest(span.first + 1)} | head -c ${span.last - span.first + 1} | cksum`;
     const isComparable = !response?.fields.has("content-encoding") && (span || response?.status === 200);
     const right = isComparable ? [slice ?? `${source} | cksum`] : [];
-    return this.text(`${this.curl(request, "-sSL -D /dev/stderr")} | cksum`, ...right);
+    return this.text(
+      `got=$(mktemp); ${this.curl(request, '-sSL -D - -o "$got"')}`,
+      'cksum < "$got"; rm "$got"',
+      ...right,
+    );
   }
 
   text(...last: string[]): string {
