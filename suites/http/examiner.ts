@@ -16,6 +16,8 @@ import type { Transport } from "./transport.ts";
 export const SAMPLE_BYTES = 256 * 1024;
 export const MOST_OF_A_RESOURCE = 64 * MIB;
 const CRASH_WAIT_MS = 50;
+/** A server may drop any one connection, so only a request that it drops every time counts. */
+const MOST_TRIES = 4;
 
 /** Asks and judges. Before it accuses, it asks again with nothing else under way, and with the file's validators afresh. */
 export class Examiner {
@@ -66,10 +68,12 @@ export class Examiner {
     return `${fields?.get("etag")} ${fields?.get("last-modified")}`;
   }
 
-  private async askAlone(file: RemoteFile, question: Question, signal: AbortSignal): Promise<Answer> {
+  private async askAlone(file: RemoteFile, question: Question, signal: AbortSignal, tries = 1): Promise<Answer> {
     const earlier = await this.origin.revive?.(0);
     const answer = await this.askOnce(file, question, signal);
     const crash = answer.response?.complete ? undefined : await this.origin.revive?.(CRASH_WAIT_MS);
+    if (answer.fault?.kind === "broken" && !crash && !earlier && tries < MOST_TRIES)
+      return this.askAlone(file, question, signal, tries + 1);
     if (crash ?? earlier) judgeCrash(answer, (crash ?? earlier) as Crash, crash !== undefined);
     return answer;
   }
