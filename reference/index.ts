@@ -2,10 +2,12 @@ import { inspect } from "node:util";
 import { INLINE_LIMIT_BYTES } from "../spec/limits.ts";
 import { Id } from "../spec/schemas/values.ts";
 import { bytesOf, type Chunk, checkChunk } from "./chunks.ts";
-import type { Artifact } from "./core/artifacts.ts";
-import { ReferenceServer } from "./server/server.ts";
+import type { Artifact } from "./core/storage.ts";
+import { ReferenceServer } from "./edges/server.ts";
+import { openDirectory } from "./storage/directory.ts";
 
-export { type Artifact, MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
+export { MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
+export type { Artifact } from "./core/storage.ts";
 
 const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
 const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
@@ -29,7 +31,7 @@ export class Outputs {
   private readonly server: ReferenceServer;
 
   constructor(stateDirectory: string) {
-    this.server = new ReferenceServer(stateDirectory);
+    this.server = new ReferenceServer(openDirectory(stateDirectory));
   }
 
   /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */
@@ -48,7 +50,9 @@ export class Outputs {
 
   /** Retains an output of any size up to 1 GiB, which may be a stream, and returns its handle once it is on disk. */
   async retain(output: Chunk | AsyncIterable<Chunk>, options: RetainOptions = {}): Promise<Artifact> {
-    return this.server.services.artifacts.retain(workspaceOf(options), bytesOf(output), mediaTypeOf(output, options));
+    const [workspace, mediaType] = [workspaceOf(options), mediaTypeOf(output, options)];
+    await this.server.core.start();
+    return this.server.services.artifacts.retain(workspace, bytesOf(output), mediaType);
   }
 
   /** Lets a principal, a UUID of your choice, read the workspace. The token cannot be had again: only its hash is kept. */
@@ -58,21 +62,21 @@ export class Outputs {
 
   /** Refuses all of the principal's tokens from now on. A principal that was never granted is an error. */
   async withdraw(principal: string, options: InWorkspace = {}): Promise<void> {
-    const grant = [workspaceOf(options), checkId("principal", principal)] as const;
-    if (!this.server.database.get("SELECT 1 FROM tokens WHERE workspace = ? AND principal = ?", ...grant)) {
-      throw new Error(`${principal} was never granted access.`);
-    }
-    await this.server.services.access.withdraw(...grant);
+    const wasGranted = await this.server.services.records.withdraw(
+      workspaceOf(options),
+      checkId("principal", principal),
+    );
+    if (!wasGranted) throw new Error(`${principal} was never granted access.`);
   }
 
   /** Serves HTTP, WebSocket and MCP on loopback, and returns the URL. Port 0 takes a free one. */
   async serve(port = 0): Promise<string> {
-    await this.server.preload();
+    await this.server.routes.preload();
     return this.server.start(port);
   }
 
-  close(): void {
-    this.server.stop();
+  close(): Promise<void> {
+    return this.server.stop();
   }
 }
 

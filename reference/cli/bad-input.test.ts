@@ -2,7 +2,7 @@ import { randomBytes, randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { Database } from "../core/database.ts";
+import { Database } from "../storage/sqlite/database.ts";
 import { newUser } from "../testing/command.ts";
 
 function expectRefusal({ code, stdout, stderr }, cause) {

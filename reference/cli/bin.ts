@@ -75,7 +75,7 @@ command("withdraw", "refuse all of a principal's tokens")
 program
   .command("target")
   .description("serve with the control API, for `rangecheck run`")
-  .action(async () => (await import("../server/target.ts")).runTarget());
+  .action(async () => (await import("../edges/target.ts")).runTarget());
 
 // A reader such as `head` may leave early, and has all that it wanted.
 process.stdout.on("error", (error) => (error.code === "EPIPE" ? process.exit(0) : fail(error)));

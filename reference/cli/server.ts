@@ -21,7 +21,7 @@ async function using<Value>({ state }: StateOptions, work: Work<Value>): Promise
   try {
     return await interruptible((signal) => work(outputs, signal));
   } finally {
-    outputs.close();
+    await outputs.close();
   }
 }
 

@@ -107,10 +107,10 @@ test("a lie kept by an earlier run does not fail a run against a lawful server",
 });
 
 test("all reads share one new lease when theirs has expired", async () => {
-  const { run, server, calls, expectExact } = await setUp();
+  const { run, database, calls, expectExact } = await setUp();
   await run(async (answer, { tool }) => {
     if (tool === "open_read" && calls(tool).length === 1) {
-      await server.database.commit(() => server.database.run("UPDATE leases SET ends_at_ms = 0"));
+      await database.commit(() => database.run("UPDATE leases SET ends_at_ms = 0"));
     }
     return answer;
   });
@@ -121,7 +121,7 @@ test("all reads share one new lease when theirs has expired", async () => {
 
 test("a grant withdrawn midway ends the download at the next open", async () => {
   const { run, server, workspace, principal, calls } = await setUp();
-  const withdraw = (answer) => server.services.access.withdraw(workspace, principal).then(() => answer);
+  const withdraw = (answer) => server.services.records.withdraw(workspace, principal).then(() => answer);
   await expect(run(atSecondPiece(withdraw), { inFlight: 1 })).rejects.toMatchObject({ code: "scope_denied" });
   expect(calls("open_read")).toHaveLength(2);
 });

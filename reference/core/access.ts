@@ -1,62 +1,38 @@
 import { hash, randomBytes } from "node:crypto";
-import type { Database } from "./database.ts";
+import { checkGrant } from "./admission.ts";
 import { Refusal } from "./refusal.ts";
+import type { Caller, Facts, Lookup, Records } from "./storage.ts";
 
-/** Who a token names. It says nothing of whether the grant still stands: `admit` does. */
-export interface Caller {
-  token_hash: string;
-  workspace: string;
-  principal: string;
-}
+/** A bearer token of our own, or the way to ask a host who is calling. */
+export type Credential = string | undefined | (() => Promise<Caller | undefined>);
 
-/** Grants, tokens and policy revisions. */
+/** Grants and tokens. */
 export class Access {
-  constructor(readonly database: Database) {}
+  constructor(private readonly records: Records) {}
 
   async grant(workspace: string, principal: string): Promise<string> {
     const token = `rc_${randomBytes(32).toString("base64url")}`;
-    await this.database.commit(() =>
-      this.database.run(
-        "INSERT INTO tokens (token_hash, workspace, principal) VALUES (?, ?, ?)",
-        hash("sha256", token),
-        workspace,
-        principal,
-      ),
-    );
+    await this.records.addToken(workspace, principal, hash("sha256", token));
     return token;
   }
 
-  withdraw(workspace: string, principal: string): Promise<void> {
-    return this.database.commit(() =>
-      this.database.run("UPDATE tokens SET withdrawn = 1 WHERE workspace = ? AND principal = ?", workspace, principal),
-    );
-  }
-
-  changePolicy(workspace: string): Promise<void> {
-    return this.database.commit(() =>
-      this.database.run(
-        "INSERT INTO policies VALUES (?, 1) ON CONFLICT DO UPDATE SET revision = revision + 1",
-        workspace,
-      ),
-    );
-  }
-
-  authenticate(token: string | undefined): Caller {
-    const caller = this.database.get<Caller>(
-      "SELECT token_hash, workspace, principal FROM tokens WHERE token_hash = ?",
-      hash("sha256", token ?? ""),
-    );
+  async authenticate(credential: Credential = ""): Promise<Caller> {
+    const caller = await (typeof credential === "string"
+      ? this.records.findToken(hash("sha256", credential))
+      : credential());
     if (!caller) throw new Refusal("unauthenticated", "The bearer token is missing or unknown.");
     return caller;
   }
 
-  /** Refuses a caller whose grant is withdrawn, and returns its workspace's current policy revision. */
-  admit(caller: Caller): number {
-    const granted = this.database.get<{ revision: number | null }>(
-      "SELECT revision FROM tokens LEFT JOIN policies USING (workspace) WHERE token_hash = ? AND NOT withdrawn",
-      caller.token_hash,
-    );
-    if (!granted) throw new Refusal("scope_denied", "The grant has been withdrawn.");
-    return granted.revision ?? 0;
+  /** After I/O, in which a grant may have ended: asks the host again, if there is one, and then the store. */
+  async lookUpAgain(lookup: Lookup): Promise<Facts> {
+    const { host } = lookup.caller;
+    if (host) checkGrant({ withdrawn: !(await host.stillAllows()) });
+    return this.records.lookUp(lookup);
+  }
+
+  /** Refuses a caller whose grant is withdrawn by now. */
+  async admit(caller: Caller): Promise<void> {
+    checkGrant(await this.lookUpAgain({ caller }));
   }
 }

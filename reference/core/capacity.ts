@@ -1,5 +1,5 @@
-import type { Caller } from "./access.ts";
 import { Refusal } from "./refusal.ts";
+import type { Caller } from "./storage.ts";
 
 export const MAX_CALLS_IN_FLIGHT = 4_096;
 

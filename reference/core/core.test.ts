@@ -3,21 +3,21 @@ import { readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
-import { ReferenceServer } from "../server/server.ts";
+import { ReferenceServer } from "../edges/server.ts";
+import { openDirectory } from "../storage/directory.ts";
 import { served } from "../testing/served.ts";
 import { MAX_ARTIFACT_BYTES } from "./artifacts.ts";
+import { newRun } from "./ledger.ts";
 import { Refusal } from "./refusal.ts";
 import { Verifier } from "./verifier.ts";
 
 test("reads that wait together share one pass, and each gets its own slice", async () => {
-  const { server, workspace, handle, bytes } = await served(140_000);
-  const { artifacts } = server.services;
-  const artifact = artifacts.find(workspace, handle.artifact_id);
+  const { storage, handle: artifact, bytes } = await served(140_000);
   const offset = fc.oneof(fc.nat(bytes.length), fc.constantFrom(65_535, 65_536, 131_072, bytes.length));
   const ranges = fc.array(fc.tuple(offset, fc.integer({ min: 1, max: 8192 })), { minLength: 1 });
   await fc.assert(
     fc.asyncProperty(ranges, async (all) => {
-      const verifier = new Verifier(artifacts);
+      const verifier = new Verifier(storage.blobs);
       const pass = vi.spyOn(verifier, "pass");
       const slices = await Promise.all(all.map(([at, length]) => verifier.read(artifact, at, length)));
       expect(all.filter(([at, length], i) => !slices[i].bytes.equals(bytes.subarray(at, at + length)))).toEqual([]);
@@ -50,7 +50,7 @@ test.for([
   ["withdraw", "scope_denied"],
   ["changePolicy", "state_mismatch"],
 ])("%s during a pass fails the read", async ([change, code]) => {
-  const world = await served(10, () => world.server.services.access[change](world.workspace, world.principal));
+  const world = await served(10, () => world.server.services.records[change](world.workspace, world.principal));
   expect(await world.peek()).toMatchObject({ error: { code } });
 });
 
@@ -66,30 +66,30 @@ test("an open may be repeated, but does not revive a closed lease", async () => 
 
 test("a starting server ends the runs of a dead process, and not those of a living one", async () => {
   const { server, directory, token, recorded } = await served();
-  const dead = new ReferenceServer(directory);
+  const dead = new ReferenceServer(openDirectory(directory));
   await dead.start();
   const [, cutOff] = await Promise.all(
     [server, dead].map(async ({ services: { access, ledger } }) => {
-      const run = ledger.newRun(access.authenticate(token), "read_range");
-      await ledger.record(run, { stage: "started" });
+      const run = newRun(await access.authenticate(token), "read_range");
+      await ledger.record(run);
       return run;
     }),
   );
   dead.stop();
-  const next = new ReferenceServer(directory);
+  const next = new ReferenceServer(openDirectory(directory));
   await next.start();
   next.stop();
   expect(recorded().slice(2)).toMatchObject([{ run_id: cutOff.run_id, error: { code: "interrupted" } }]);
 });
 
 test("a refusal in a shared commit does not undo the other writes", async () => {
-  const { server, workspace, token } = await served();
-  const { access } = server.services;
-  const refused = server.database.commit(() => {
+  const { server, database, workspace, token } = await served();
+  const { access, records } = server.services;
+  const refused = database.commit(() => {
     throw new Refusal("scope_denied", "no");
   });
-  await Promise.all([expect(refused).rejects.toThrow("no"), access.changePolicy(workspace)]);
-  expect(access.admit(access.authenticate(token))).toBe(1);
+  await Promise.all([expect(refused).rejects.toThrow("no"), records.changePolicy(workspace)]);
+  expect(await records.lookUp({ caller: await access.authenticate(token) })).toMatchObject({ revision: 1 });
 });
 
 test("a stream past the size limit is refused, and leaves no file", async () => {

@@ -3,14 +3,14 @@ import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { Database } from "../storage/sqlite/database.ts";
 import { scratch, served } from "../testing/served.ts";
-import { Database } from "./database.ts";
 
 /** Makes the ledger refuse some events, and returns the way to mend it. */
-function breakLedger({ server }, isRefused) {
-  const { ledger } = server.services;
-  const insert = ledger.insert.bind(ledger);
-  const spy = vi.spyOn(ledger, "insert").mockImplementation((workspace, event) => {
+function breakLedger({ storage }, isRefused) {
+  const { tables } = storage.records;
+  const insert = tables.insertEvent.bind(tables);
+  const spy = vi.spyOn(tables, "insertEvent").mockImplementation((workspace, event) => {
     if (isRefused(event)) throw "The disk is full, in a test.";
     insert(workspace, event);
   });
@@ -42,13 +42,25 @@ test.for([
     return isRefused;
   });
   expect(await world.peek()).toMatchObject({ error: { code: "unavailable" } });
-  expect(world.server.database.all("SELECT closed FROM leases")).toEqual([{ closed: 1 }]);
-  expect(world.server.database.all("SELECT * FROM unfinished_runs")).toEqual([]);
+  expect(world.database.all("SELECT closed FROM leases")).toEqual([{ closed: 1 }]);
+  expect(world.database.all("SELECT * FROM unfinished_runs")).toEqual([]);
   expect(world.recorded().at(-1)).toMatchObject({ tool: "peek", stage: "failed" });
 });
 
+test.for(["open_read", "close_read"])("%s has no effect if its run cannot be recorded", async (tool) => {
+  const world = await served();
+  const pins = { lease_id: randomUUID(), artifact_sha256: world.handle.artifact_sha256 };
+  const inputs = { open_read: { ...pins, ...world.handle, ttl_seconds: 300 }, close_read: pins };
+  if (tool === "close_read") await world.call("open_read", inputs.open_read);
+  const state = () => [world.database.all("SELECT * FROM leases"), world.recorded()];
+  const before = state();
+  breakLedger(world, ({ stage }) => stage === "started");
+  expect(await world.call(tool, inputs[tool])).toMatchObject({ run_id: null, error: { code: "unavailable" } });
+  expect(state()).toEqual(before);
+});
+
 test("an unexpected error undoes its own writes, and no others of the same commit", async () => {
-  const { database } = (await served()).server;
+  const { database } = await served();
   const write = (name, after = () => {}) =>
     database.commit(() => {
       database.run("INSERT INTO policies VALUES (?, 1)", name);

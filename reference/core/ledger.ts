@@ -1,8 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { ErrorCode, Tool } from "../../spec/protocol.ts";
 import type { LedgerEvent, Metric, Page, PageQuery } from "../../spec/schemas/ledger.ts";
-import type { Caller } from "./access.ts";
-import type { Database } from "./database.ts";
+import type { Abandoned, Caller, NewEvent, Records } from "./storage.ts";
 
 export interface Run {
   workspace: string;
@@ -10,9 +9,15 @@ export interface Run {
   parent_run_id: string | null;
   tool: Tool;
   principal: string;
+  /** The host's own id for the principal. */
+  principal_name?: string;
+  /** The tool that was called, where the protocol does not have it. */
+  tool_name?: string;
+  /** Whether its `started` is stored. */
+  isStarted?: boolean;
 }
 
-type Metrics = Record<string, Metric>;
+export type Metrics = { elapsed_wall_ms: Metric };
 export type Stage =
   | { stage: "started" }
   | { stage: "updated"; progress: { completed: number; total: number } }
@@ -20,6 +25,11 @@ export type Stage =
   | { stage: "failed"; metrics: Metrics; error: { code: ErrorCode | "interrupted" } };
 
 const RETRY_MS = 250;
+const INTERRUPTED: Stage = {
+  stage: "failed",
+  metrics: { elapsed_wall_ms: { value: null, provenance: "unavailable" } },
+  error: { code: "interrupted" },
+};
 
 /** A version 7 UUID. Ids in time order keep writes to the index of runs together, however large it grows. */
 function timeOrderedUuid(): string {
@@ -27,109 +37,81 @@ function timeOrderedUuid(): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
-/** Each workspace's events. A cursor is given out inside the commit, so none can appear below one already seen. */
+export function newRun({ workspace, principal, host }: Caller, tool: Tool, parent?: Run): Run {
+  const parent_run_id = parent?.run_id ?? null;
+  return { workspace, run_id: timeOrderedUuid(), parent_run_id, tool, principal, principal_name: host?.name };
+}
+
+export function eventOf(run: Omit<Run, "workspace">, stage: Stage): NewEvent {
+  const { run_id, parent_run_id, tool, principal, principal_name, tool_name } = run;
+  const common = { event_id: randomUUID(), run_id, parent_run_id, tool, principal, principal_name, tool_name };
+  return Object.assign(common, { recorded_at: new Date().toISOString() }, stage);
+}
+
+/** Each workspace's events. */
 export class Ledger {
   /** Last events that could not be written, in order, under the id of their outermost run. */
-  private readonly unwritten = new Map<string, [Run, Stage][]>();
-  private retry?: NodeJS.Timeout;
+  private readonly unwritten = new Map<string, { workspace: string; events: NewEvent[] }>();
 
-  constructor(
-    readonly database: Database,
-    readonly processId: string,
-  ) {}
+  constructor(private readonly records: Records) {}
 
-  newRun({ workspace, principal }: Caller, tool: Tool, parent?: Run): Run {
-    return { workspace, run_id: timeOrderedUuid(), parent_run_id: parent?.run_id ?? null, tool, principal };
+  /** Writes the stages, after the run's `started` if that is not stored yet. */
+  async record(run: Run, ...stages: Stage[]): Promise<void> {
+    // A workflow must not end before its children.
+    if (this.unwritten.has(run.run_id)) await this.writeUnwritten(run.run_id);
+    const events = stages.map((stage) => eventOf(run, stage));
+    await this.startWith(run, (started) => this.records.append(run.workspace, [...started, ...events]));
   }
 
-  async record(run: Run, ...stages: Stage[]): Promise<void> {
-    // A child goes on though its sibling cannot be ended yet, but a workflow must not end before its children.
-    if (run.parent_run_id) this.tryUnwritten(run.parent_run_id);
-    await this.database.commit(() => {
-      this.appendUnwritten(run.run_id);
-      for (const stage of stages) this.append(run, stage);
-    });
-    this.database.changes.emit(run.workspace);
+  /** Has `write` store the run's `started` together with its own change, so that neither is there without the other. */
+  async startWith<Value>(run: Run, write: (events: NewEvent[]) => Promise<Value>): Promise<Value> {
+    // A child goes on though its sibling cannot be ended yet.
+    if (run.parent_run_id && this.unwritten.has(run.parent_run_id)) await this.tryUnwritten(run.parent_run_id);
+    const value = await write(run.isStarted ? [] : [eventOf(run, { stage: "started" })]);
+    run.isStarted = true;
+    return value;
   }
 
   /** Keeps trying to write a run's last event. If this process ends first, the next start interrupts the run. */
   endLater(run: Run, stage: Stage): void {
     const id = run.parent_run_id ?? run.run_id;
-    this.unwritten.set(id, [...(this.unwritten.get(id) ?? []), [run, stage]]);
-    this.retry ??= setInterval(() => this.retryUnwritten(), RETRY_MS).unref();
+    const earlier = this.unwritten.get(id)?.events;
+    this.unwritten.set(id, { workspace: run.workspace, events: [...(earlier ?? []), eventOf(run, stage)] });
+    const retry = (): void => {
+      if (this.unwritten.has(id)) setTimeout(() => this.tryUnwritten(id).then(retry), RETRY_MS).unref();
+    };
+    if (!earlier) retry();
   }
 
-  private retryUnwritten(): void {
-    if (this.unwritten.size === 0 || !this.database.isOpen) {
-      clearInterval(this.retry);
-      this.retry = undefined;
-      return;
-    }
-    for (const id of this.unwritten.keys()) this.tryUnwritten(id);
+  /** Ends the runs of dead processes. They come latest first, so a workflow ends after its children. */
+  async interrupt(runs: Abandoned["runs"]): Promise<void> {
+    const endings = new Map<string, NewEvent[]>(runs.map(({ workspace }) => [workspace, []]));
+    for (const { workspace, started } of runs) endings.get(workspace)?.push(eventOf(started, INTERRUPTED));
+    await Promise.all([...endings].map(([workspace, events]) => this.records.finish(workspace, events)));
   }
 
-  private tryUnwritten(id: string): void {
-    const endings = this.unwritten.get(id);
-    if (!endings) return;
-    const forget = (): unknown => this.unwritten.get(id) === endings && this.unwritten.delete(id);
-    // The first failure was logged.
-    this.database.commit(() => this.appendUnwritten(id)).then(forget, () => {});
+  events(workspace: string, query: PageQuery, runId?: string): Promise<LedgerEvent[]> {
+    return this.records.events(workspace, query, runId);
   }
 
-  private appendUnwritten(id: string): void {
-    for (const [run, stage] of this.unwritten.get(id) ?? []) {
-      if (this.database.get("SELECT 1 FROM unfinished_runs WHERE run_id = ?", run.run_id)) this.append(run, stage);
-    }
-  }
-
-  append({ workspace, ...run }: Run, stage: Stage): void {
-    this.insert(workspace, { event_id: randomUUID(), ...run, recorded_at: new Date().toISOString(), ...stage });
-    if (stage.stage === "started")
-      this.database.run("INSERT INTO unfinished_runs VALUES (?, ?)", run.run_id, this.processId);
-    else if (stage.stage !== "updated") this.database.run("DELETE FROM unfinished_runs WHERE run_id = ?", run.run_id);
-  }
-
-  insert(workspace: string, event: Omit<LedgerEvent, "cursor">): void {
-    this.database.run(
-      "INSERT INTO events VALUES (?, (SELECT coalesce(max(cursor), 0) + 1 FROM events WHERE workspace = ?), ?, ?)",
-      workspace,
-      workspace,
-      event.run_id,
-      JSON.stringify(event),
-    );
-  }
-
-  events(workspace: string, { after, limit }: PageQuery, runId?: string): LedgerEvent[] {
-    const ofRun = runId === undefined ? [] : [runId];
-    const rows = this.database.all<{ cursor: number; body: string }>(
-      `SELECT cursor, body FROM events WHERE ${runId === undefined ? "" : "run_id = ? AND"}
-       workspace = ? AND cursor > ? ORDER BY cursor LIMIT ?`,
-      ...ofRun,
-      workspace,
-      after,
-      limit,
-    );
-    return rows.map(({ cursor, body }) => ({ cursor, ...JSON.parse(body) }));
-  }
-
-  page(workspace: string, { after, limit }: PageQuery, runId?: string): Page {
-    const found = this.events(workspace, { after, limit: limit + 1 }, runId);
+  async page(workspace: string, { after, limit }: PageQuery, runId?: string): Promise<Page> {
+    const found = await this.events(workspace, { after, limit: limit + 1 }, runId);
     const items = found.slice(0, limit);
     return { items, has_more: found.length > limit, next_cursor: items.at(-1)?.cursor ?? after };
   }
 
-  /** Ends the runs of dead processes, latest first so that a workflow ends after its children. Only inside a commit. */
-  interruptAbandoned(living: string[]): void {
-    const abandoned = this.database.all<{ workspace: string; body: string }>(
-      `SELECT workspace, body FROM unfinished_runs CROSS JOIN events USING (run_id)
-       WHERE process NOT IN (SELECT value FROM json_each(?)) AND body ->> 'stage' = 'started' ORDER BY cursor DESC`,
-      JSON.stringify(living),
-    );
-    const metrics: Metrics = { elapsed_wall_ms: { value: null, provenance: "unavailable" } };
-    for (const { workspace, body } of abandoned) {
-      const { run_id, parent_run_id, tool, principal }: LedgerEvent = JSON.parse(body);
-      const run = { workspace, run_id, parent_run_id, tool, principal };
-      this.append(run, { stage: "failed", metrics, error: { code: "interrupted" } });
-    }
+  watch(workspace: string, wake: () => void): () => void {
+    return this.records.watch(workspace, wake);
+  }
+
+  /** The first failure was logged. */
+  private tryUnwritten(id: string): Promise<void> {
+    return this.writeUnwritten(id).catch(() => {});
+  }
+
+  private async writeUnwritten(id: string): Promise<void> {
+    const endings = this.unwritten.get(id);
+    if (endings) await this.records.finish(endings.workspace, endings.events);
+    if (this.unwritten.get(id) === endings) this.unwritten.delete(id);
   }
 }

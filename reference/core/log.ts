@@ -1,4 +1,5 @@
 import { writeSync } from "node:fs";
+import { inspect } from "node:util";
 
 /** Drops a line that cannot be written, as on a full disk. Through `console`, that error would end the process. */
 export function log(line: string, descriptor: 1 | 2 = 2): void {
@@ -8,3 +9,5 @@ export function log(line: string, descriptor: 1 | 2 = 2): void {
     // There is nowhere left to report it.
   }
 }
+
+export const logError = (error: unknown): void => log(inspect(error));

@@ -1,8 +1,7 @@
-import { inspect } from "node:util";
 import type { z } from "zod";
 import type { ErrorCode } from "../../spec/protocol.ts";
 import type { Failure } from "../../spec/schemas/calls.ts";
-import { log } from "./log.ts";
+import { logError } from "./log.ts";
 
 /** Messages can quote the input, and must not carry a response past the inline limit. */
 const MAX_MESSAGE_LENGTH = 500;
@@ -19,7 +18,7 @@ export class Refusal extends Error {
   /** Any other error is the server's own trouble, such as a full disk: it is logged, and the caller may try again. */
   static from(error: unknown): Refusal {
     if (error instanceof Refusal) return error;
-    log(inspect(error));
+    logError(error);
     return new Refusal("unavailable", "The server could not finish this call. Try again.");
   }
 

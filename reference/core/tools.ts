@@ -1,23 +1,30 @@
 import { hash } from "node:crypto";
 import { MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import type { Input, Result } from "../../spec/schemas/calls.ts";
-import type { Caller } from "./access.ts";
-import type { Leases } from "./leases.ts";
+import type { Access } from "./access.ts";
+import { admitRead, decideClose, decideOpen } from "./admission.ts";
+import type { Ledger, Run } from "./ledger.ts";
 import { Refusal } from "./refusal.ts";
+import type { Caller, Records } from "./storage.ts";
 import type { Verifier } from "./verifier.ts";
 
 /** What the three tools do, given a known caller and a well-formed input. */
 export class Tools {
   constructor(
-    readonly leases: Leases,
-    readonly verifier: Verifier,
+    private readonly records: Records,
+    private readonly access: Access,
+    private readonly ledger: Ledger,
+    private readonly verifier: Verifier,
   ) {}
 
-  async open_read(caller: Caller, input: Input<"open_read">): Promise<Result<"open_read">> {
-    const { lease, artifact } = await this.leases.open(caller, input);
+  async open_read(caller: Caller, input: Input<"open_read">, run: Run): Promise<Result<"open_read">> {
+    const { lease_id, artifact_id } = input;
+    const { lease, artifact } = await this.ledger.startWith(run, (events) =>
+      this.records.changeLease({ caller, lease_id, artifact_id }, events, (facts) => decideOpen(caller, input, facts)),
+    );
     return {
       schema_version: 1,
-      lease_id: input.lease_id,
+      lease_id,
       ...artifact,
       expires_at_epoch: Math.floor(lease.ends_at_ms / 1000),
       max_range_bytes: MAX_RANGE_BYTES,
@@ -27,12 +34,14 @@ export class Tools {
 
   async read_range(caller: Caller, input: Input<"read_range">): Promise<Result<"read_range">> {
     const { lease_id, offset, length } = input;
-    const artifact = this.leases.pinned(caller, this.leases.admit(caller, lease_id), input.artifact_sha256);
+    const lookup = { caller, lease_id };
+    const artifact = admitRead(caller, input, await this.records.lookUp(lookup));
     const { artifact_id, artifact_sha256, byte_length } = artifact;
     if (offset > byte_length) throw new Refusal("invalid_input", `offset: ${offset} is past the end, ${byte_length}`);
 
     const { bytes, readCalls } = await this.verifier.read(artifact, offset, length);
-    this.recheck(caller, lease_id);
+    // A pass can take seconds, in which the grant, the policy or the lease may have ended.
+    admitRead(caller, input, await this.access.lookUpAgain(lookup));
     return {
       schema_version: 1,
       lease_id,
@@ -51,13 +60,11 @@ export class Tools {
     };
   }
 
-  /** A pass can take seconds, in which the grant, the policy or the lease may have ended. */
-  recheck(caller: Caller, leaseId: string): void {
-    this.leases.admit(caller, leaseId);
-  }
-
-  async close_read(caller: Caller, input: Input<"close_read">): Promise<Result<"close_read">> {
-    await this.leases.close(caller, input);
+  async close_read(caller: Caller, input: Input<"close_read">, run: Run): Promise<Result<"close_read">> {
+    const { lease_id } = input;
+    await this.ledger.startWith(run, (events) =>
+      this.records.changeLease({ caller, lease_id }, events, (facts) => decideClose(caller, input, facts)),
+    );
     return { ...input, state: "closed", artifact_deleted: false };
   }
 }

@@ -6,8 +6,8 @@ import { Verifier } from "./verifier.ts";
 afterEach(() => vi.restoreAllMocks());
 
 async function verifying(size: number) {
-  const { server, handle } = await served(size);
-  const verifier = new Verifier(server.services.artifacts);
+  const { storage, handle } = await served(size);
+  const verifier = new Verifier(storage.blobs);
   return { read: () => verifier.read(handle, 0, 1), passes: vi.spyOn(verifier, "pass") };
 }
 

@@ -1,6 +1,6 @@
 import { setTimeout as delay, setImmediate as nextTurn } from "node:timers/promises";
-import type { Artifact, Artifacts } from "./artifacts.ts";
 import { Pass, type Slice } from "./pass.ts";
+import type { Artifact, Blobs, TakeBlock } from "./storage.ts";
 
 export interface Verified {
   bytes: Buffer;
@@ -11,7 +11,7 @@ export interface Verified {
 export type AfterPass = (artifactId: string) => Promise<void> | undefined;
 
 interface Waiter extends Slice {
-  resolve(pass: Promise<Pass>): void;
+  resolve(readCalls: Promise<number>): void;
 }
 
 /** A crowd is answered in parts, so that other calls need not wait for all of it. Each part costs a commit. */
@@ -29,13 +29,13 @@ export class Verifier {
   private readonly waiting = new Map<string, Waiter[]>();
 
   constructor(
-    readonly artifacts: Artifacts,
+    private readonly blobs: Blobs,
     readonly afterPass?: AfterPass,
   ) {}
 
   async read(artifact: Artifact, offset: number, length: number): Promise<Verified> {
     const bytes = Buffer.allocUnsafe(Math.min(length, artifact.byte_length - offset));
-    const { readCalls } = await new Promise<Pass>((resolve) => {
+    const readCalls = await new Promise<number>((resolve) => {
       const waiter = { offset, bytes, resolve };
       const queue = this.waiting.get(artifact.artifact_id);
       if (queue) queue.push(waiter);
@@ -44,10 +44,12 @@ export class Verifier {
     return { bytes, readCalls };
   }
 
-  async pass(artifact: Artifact, slices: Slice[]): Promise<Pass> {
-    const pass = new Pass(this.artifacts.path(artifact.artifact_id), artifact, slices);
-    await pass.run();
-    return pass;
+  /** One pass, which resolves to its count of read calls. What `reader` sees is not to be trusted until then. */
+  async pass(artifact: Artifact, slices: Slice[], reader?: TakeBlock): Promise<number> {
+    const pass = new Pass(artifact, slices);
+    const readCalls = await this.blobs.scan(artifact, (block) => pass.take(block) && (reader?.(block) ?? true));
+    pass.verify();
+    return readCalls;
   }
 
   private async serve(artifact: Artifact, queue: Waiter[]): Promise<void> {
@@ -63,7 +65,7 @@ export class Verifier {
     this.waiting.delete(artifact.artifact_id);
   }
 
-  private async answer({ artifact_id }: Artifact, pass: Promise<Pass>, waiters: Waiter[]): Promise<void> {
+  private async answer({ artifact_id }: Artifact, pass: Promise<number>, waiters: Waiter[]): Promise<void> {
     const released = pass.then(() => this.afterPass?.(artifact_id)).then(() => pass);
     await Promise.allSettled([released]);
     for (const [index, waiter] of waiters.entries()) {

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { TOOL_PATHS, type Tool } from "../../spec/protocol.ts";
 import type { AfterPass } from "../core/verifier.ts";
-import { ReferenceServer } from "../server/server.ts";
+import { ReferenceServer } from "../edges/server.ts";
+import { openDirectory } from "../storage/directory.ts";
 
 export function scratch() {
   const directory = mkdtempSync(join(tmpdir(), "rangecheck-test-"));
@@ -22,10 +23,12 @@ export async function collect<Item>(items: AsyncIterable<Item>) {
 /** A server in this process, with one granted principal and one random artifact. */
 export async function served(size = 30_000, afterPass?: AfterPass) {
   const directory = scratch();
-  const server = new ReferenceServer(directory, afterPass);
+  const storage = openDirectory(directory);
+  const server = new ReferenceServer(storage);
+  server.core.afterPass = afterPass;
   const url = await server.start();
   onTestFinished(() => server.stop());
-  const { access, artifacts, ledger } = server.services;
+  const { access, artifacts } = server.services;
   const [workspace, principal] = [randomUUID(), randomUUID()];
   const token = await access.grant(workspace, principal);
   const bytes = randomBytes(size);
@@ -36,7 +39,24 @@ export async function served(size = 30_000, afterPass?: AfterPass) {
   const call = async (tool: Tool, input: object) =>
     (await post(TOOL_PATHS[tool], JSON.stringify({ schema_version: 1, ...input }))).json();
   const peek = (offset = 0, length = 100) => call("peek", { ...handle, offset, length });
-  const recorded = () => ledger.events(workspace, { after: 0, limit: 100_000 });
-  const path = artifacts.path(handle.artifact_id);
-  return { directory, server, url, workspace, principal, token, bytes, handle, path, post, call, peek, recorded };
+  const { database, tables } = storage.records;
+  const recorded = () => tables.events(workspace, { after: 0, limit: 100_000 });
+  const path = storage.blobs.path(handle.artifact_id);
+  return {
+    directory,
+    storage,
+    database,
+    server,
+    url,
+    workspace,
+    principal,
+    token,
+    bytes,
+    handle,
+    path,
+    post,
+    call,
+    peek,
+    recorded,
+  };
 }

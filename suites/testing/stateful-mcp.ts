@@ -5,8 +5,8 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import type { z } from "zod";
 import { patch } from "../../fixtures/mutants/patch.ts";
-import { ReferenceServer } from "../../reference/server/server.ts";
-import { runTarget } from "../../reference/server/target.ts";
+import { ReferenceServer } from "../../reference/edges/server.ts";
+import { runTarget } from "../../reference/edges/target.ts";
 import { TOOLS } from "../../spec/protocol.ts";
 import { INPUTS } from "../../spec/schemas/calls.ts";
 
@@ -37,7 +37,7 @@ patch(ReferenceServer, "handle", async function (original, request, response) {
   if (request.url !== "/mcp") return original(request, response);
   const token = request.headers.authorization?.replace("Bearer ", "");
   try {
-    this.services.access.authenticate(token);
+    await this.services.access.authenticate(token);
   } catch {
     return void response.writeHead(401).end();
   }

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
-import { listen } from "../../server/listen.ts";
+import { listen } from "../../edges/listen.ts";
 import { fetchTransport } from "../transport.ts";
 import { nodeTransport } from "./transport.ts";
 

@@ -1,0 +1,71 @@
+import type { Input } from "../../spec/schemas/calls.ts";
+import { Refusal } from "./refusal.ts";
+import type { Artifact, Caller, Facts, Lease, LeaseChange } from "./storage.ts";
+
+// Who may do what. Every decision is made from the stored facts and the time of that moment.
+
+export function checkGrant({ withdrawn }: Pick<Facts, "withdrawn">): void {
+  if (withdrawn) throw new Refusal("scope_denied", "The grant has been withdrawn.");
+}
+
+export function admitToArtifact(facts: Facts): Artifact {
+  checkGrant(facts);
+  if (!facts.artifact) throw new Refusal("scope_denied", "This workspace has no such artifact.");
+  return facts.artifact;
+}
+
+/** Another's lease is refused in the same words as one that does not exist. */
+export function admitToLease(caller: Caller, facts: Facts): Lease {
+  checkGrant(facts);
+  if (facts.lease?.owner !== caller.principal) throw new Refusal("scope_denied", "You have no such lease.");
+  return facts.lease;
+}
+
+export function checkPins(artifact: Artifact, pins: { artifact_sha256: string; byte_length?: number }): void {
+  const { artifact_sha256, byte_length = artifact.byte_length } = pins;
+  if (artifact_sha256 !== artifact.artifact_sha256 || byte_length !== artifact.byte_length) {
+    throw new Refusal("state_mismatch", "The pinned hash or length differs from the artifact's record.");
+  }
+}
+
+export function checkLive(lease: Lease, revision: number): void {
+  if (lease.closed) throw new Refusal("scope_denied", "The lease is closed.");
+  if (Date.now() > lease.ends_at_ms) throw new Refusal("scope_denied", "The lease has expired.");
+  if (lease.revision !== revision) throw new Refusal("state_mismatch", "The policy has changed. Open a new lease.");
+}
+
+export function decideOpen(
+  caller: Caller,
+  input: Input<"open_read">,
+  facts: Facts,
+): LeaseChange & { artifact: Artifact } {
+  const artifact = admitToArtifact(facts);
+  checkPins(artifact, input);
+  const { artifact_id, ttl_seconds } = input;
+  const { lease: taken, revision } = facts;
+  if (!taken) {
+    const ends_at_ms = Date.now() + ttl_seconds * 1000;
+    const lease = { owner: caller.principal, artifact_id, revision, ttl_seconds, ends_at_ms, closed: false };
+    return { action: "insert", lease, artifact };
+  }
+  if (taken.owner !== caller.principal) throw new Refusal("scope_denied", "That lease id is taken.");
+  if (taken.artifact_id !== artifact_id || taken.ttl_seconds !== ttl_seconds) {
+    throw new Refusal("state_mismatch", "That lease id was opened with other parameters.");
+  }
+  checkLive(taken, revision);
+  return { action: "keep", lease: taken, artifact };
+}
+
+/** The artifact that a read on a live lease of the caller's is for. */
+export function admitRead(caller: Caller, pins: { artifact_sha256: string }, facts: Facts): Artifact {
+  checkLive(admitToLease(caller, facts), facts.revision);
+  const artifact = admitToArtifact(facts);
+  checkPins(artifact, pins);
+  return artifact;
+}
+
+export function decideClose(caller: Caller, input: Input<"close_read">, facts: Facts): LeaseChange {
+  const lease = admitToLease(caller, facts);
+  checkPins(admitToArtifact(facts), input);
+  return { action: "close", lease };
+}

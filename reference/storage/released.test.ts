@@ -1,0 +1,26 @@
+import { expect, onTestFinished, test } from "vitest";
+import { Outputs } from "../index.ts";
+import { newUser } from "../testing/command.ts";
+import { expectWhole, releasedState } from "../testing/released.ts";
+
+async function serveReleased() {
+  const state = releasedState();
+  const outputs = new Outputs(state.directory);
+  onTestFinished(() => outputs.close());
+  return { state, url: await outputs.serve() };
+}
+
+test("the first release's state opens whole", async () => {
+  const { url, state } = await serveReleased();
+  await expectWhole(url, state);
+});
+
+test("a fetch that the first release began asks only for the pieces that it lacks", async () => {
+  const { url, state } = await serveReleased();
+  const { token, handle, directory, events, text } = state;
+  const args = ["fetch", JSON.stringify(handle), "--state", directory, "--url", url];
+  expect((await newUser().run(args, { env: { RANGECHECK_TOKEN: token } })).bytes.toString()).toBe(text);
+  const later = `${url}/v1/executions/events?after=${events.at(-1).cursor}`;
+  const { data } = await (await fetch(later, { headers: { authorization: `Bearer ${token}` } })).json();
+  expect(data.items.filter(({ tool, stage }) => tool === "read_range" && stage === "started")).toHaveLength(2);
+});
