@@ -8,6 +8,7 @@ import { DriverFault } from "../targets/driver.ts";
 import { shortageIn } from "../targets/shortage.ts";
 import { withBenchOptions } from "./bench-options.ts";
 import { DEFAULT_OUT, withCoverageOptions, withQualifyOptions, withTargetOptions } from "./options.ts";
+import { withPagesOptions } from "./pages-options.ts";
 
 const EXIT_USAGE = 2;
 
@@ -92,6 +93,10 @@ withCoverageOptions(withQualifyOptions(program.command("http")))
   .option("--root <dir>", "the folder that the server has at --url, in which a new one is made")
   .option("--config <file>", 'the config file, over which flags win (default: "rangecheck.config.ts")')
   .action(async (command, options) => finish(await (await import("./http.ts")).http(command, options)));
+
+withPagesOptions(withCoverageOptions(withQualifyOptions(program.command("pages"))))
+  .description("test any tool that reads a part of a file; COMMAND starts an MCP server, and takes {root}")
+  .action(async (command, options) => finish(await (await import("./pages.ts")).pages(command, options)));
 
 program
   .command("verify")

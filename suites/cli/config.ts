@@ -4,6 +4,7 @@ import { fieldsOf } from "../../spec/judges/finding.ts";
 import { SERVER_PROFILES } from "../../spec/requirements.ts";
 import { ReadyLine } from "../../spec/schemas/control.ts";
 import type { HttpConfig } from "../http/origins/index.ts";
+import { type PagesConfig, PagesSettings } from "../paging/settings.ts";
 import type { Driver } from "../targets/driver.ts";
 import { loadConfigFile } from "./config-file.ts";
 
@@ -24,6 +25,8 @@ export interface Config {
   profile?: (typeof SERVER_PROFILES)[number][];
   /** In place of `transport`. It is called after each start of `command`, or once where there is none. */
   driver?(endpoint: ReadyLine): Driver | Promise<Driver>;
+  /** The reader that `rangecheck pages` tests. */
+  pages?: PagesConfig;
   /** The file server that `rangecheck http` tests. No other command reads it. */
   http?: HttpConfig;
 }
@@ -39,6 +42,7 @@ const HttpSettings = z
       (it) => typeof it === "function" || typeof fieldsOf(it).put === "function",
       "expected an object with put(name, bytes), or a function that returns one",
     ),
+    pages: PagesSettings,
   })
   .partial();
 

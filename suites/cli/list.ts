@@ -2,9 +2,10 @@ import { REQUIREMENTS, type RequirementId } from "../../spec/requirements.ts";
 import { CLIENT_CHECKS } from "../client/checks/index.ts";
 import type { Check } from "../engine/check.ts";
 import { HTTP_CHECKS } from "../http/checks/index.ts";
+import { PAGING_CHECKS } from "../paging/checks/index.ts";
 import { SERVER_CHECKS } from "../server/checks/index.ts";
 
-export const ALL_CHECKS: Check[] = [...SERVER_CHECKS, ...CLIENT_CHECKS, ...HTTP_CHECKS];
+export const ALL_CHECKS: Check[] = [...SERVER_CHECKS, ...CLIENT_CHECKS, ...PAGING_CHECKS, ...HTTP_CHECKS];
 
 export const checksOf = (id: RequirementId): Check[] => ALL_CHECKS.filter(({ covers }) => covers.includes(id));
 

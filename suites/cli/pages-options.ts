@@ -12,7 +12,8 @@ function addArgument(text: string, earlier: Record<string, unknown> = {}): Recor
   }
 }
 
-const oneOf = (flags: string, meaning: string, choices: readonly string[]): Option => new Option(flags, meaning).choices(choices);
+const oneOf = (flags: string, meaning: string, choices: readonly string[]): Option =>
+  new Option(flags, meaning).choices(choices);
 
 export const withPagesOptions = (command: Command): Command =>
   command

@@ -35,7 +35,9 @@ async function listReaders(settings: PagesConfig, again: string[], timeScale: nu
     return `\n  ${oneLine(line.replaceAll("\\{root\\}", "{root}"))}`;
   });
   const others = `None looks like a reader: ${oneLine(tools.map(({ name }) => name).join(", ")) || "it has none"}.`;
-  throw new UsageError(`Name the tool to test, with --tool. ${lines.length > 0 ? `These look like readers:${lines.join("")}` : others}`);
+  throw new UsageError(
+    `Name the tool to test, with --tool. ${lines.length > 0 ? `These look like readers:${lines.join("")}` : others}`,
+  );
 }
 
 function printFile(text: string): number {
@@ -52,9 +54,18 @@ export async function pages(command: string[], options: PagesOptions): Promise<n
   if (error) throw new UsageError(issuesOf(error));
   const file = (await loadConfig(options.config))?.pages;
   const displaced = command.length > 0 || flags.url ? { command: undefined, url: undefined, driver: undefined } : {};
-  const settings: PagesConfig = { ...file, ...displaced, ...flags, ...(command.length > 0 && { command }), arg: { ...file?.arg, ...flags.arg } };
+  const settings: PagesConfig = {
+    ...file,
+    ...displaced,
+    ...flags,
+    ...(command.length > 0 && { command }),
+    arg: { ...file?.arg, ...flags.arg },
+  };
   const again = targetArguments(command, { config: options.config, ...flags });
   if (!settings.driver && settings.tool === undefined) return listReaders(settings, again, options.timeScale);
   const launches = settings.command !== undefined && !settings.driver;
-  return runAndReport({ verb: "pages", targetArguments: again, launches, open: (it) => PagingSubject.open(settings, it) }, options);
+  return runAndReport(
+    { verb: "pages", targetArguments: again, launches, open: (it) => PagingSubject.open(settings, it) },
+    options,
+  );
 }

@@ -17,7 +17,8 @@ interface Needs<Given> {
 export type PagingCheck = Check<PagingContext> & Needs<never>;
 
 const base = propertyFor<PagingContext, Needs<never>>();
-export const property = <Given>(check: Parameters<typeof base<Given>>[0] & Needs<NoInfer<Given>>): PagingCheck => base(check);
+export const property = <Given>(check: Parameters<typeof base<Given>>[0] & Needs<NoInfer<Given>>): PagingCheck =>
+  base(check);
 
 export const needing =
   (suits: (way: Way) => boolean, lack: string) =>

@@ -1,8 +1,8 @@
 import type { Fields } from "../../spec/judges/finding.ts";
+import type { FileText } from "../../spec/judges/paging/file-text.ts";
 import { type Reading, readingOf } from "../../spec/judges/paging/reading.ts";
 import type { Answer } from "../../spec/judges/paging/unpack.ts";
 import type { Addressing, Values } from "../../spec/judges/paging/window.ts";
-import type { FileText } from "../../spec/judges/paging/file-text.ts";
 import type { Files, GeneratedFile, PathForm, Wanted } from "./files.ts";
 import { NoAnswer, type Reader } from "./reader.ts";
 import type { Argument } from "./schema.ts";
@@ -56,7 +56,8 @@ export class Connection {
     });
     const { addressing = { kind: "cursor", base: 0 } } = route;
     const names = [path, this.files.folder.pathOf(file.name), file.name, this.files.folder.path];
-    const reading = (text = file.texts[0] as FileText): Reading => readingOf({ file: text, names, addressing, values }, answer);
+    const reading = (text = file.texts[0] as FileText): Reading =>
+      readingOf({ file: text, names, addressing, values }, answer);
     return { input, answer, reading };
   }
 

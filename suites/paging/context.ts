@@ -25,7 +25,9 @@ function making({ name, recipe, texts: [text] }: GeneratedFile): string {
   const { bytes = "", tag } = text ?? {};
   if (tag === "") return `# There is no file ${name}.`;
   const isPrintable = bytes.length <= MOST_PRINTED_BYTES && /^[\w~\n]*$/.test(bytes);
-  const command = isPrintable ? `printf '${bytes.replaceAll("\n", "\\n")}'` : `npx rangecheck pages --print-file '${keyOf(recipe)}'`;
+  const command = isPrintable
+    ? `printf '${bytes.replaceAll("\n", "\\n")}'`
+    : `npx rangecheck pages --print-file '${keyOf(recipe)}'`;
   return `${command} > ${quote([name])}`;
 }
 
@@ -72,9 +74,14 @@ export class PagingContext {
       return { ...reading, ...judgeRead(reading, window, way), window };
     });
     const lawful = texts.filter((it) => !it.fault && !it.falseTotal);
-    if (lawful.length > 0) this.kept.set(file, lawful.map((it) => it.file));
+    if (lawful.length > 0)
+      this.kept.set(
+        file,
+        lawful.map((it) => it.file),
+      );
     const judged = lawful[0] ?? texts.find((it) => !it.fault) ?? (texts[0] as (typeof texts)[number]);
-    const response = (): string => cut(JSON.stringify(answer.texts.length > 0 ? answer.texts.join("\n") : answer.data) ?? "", 300);
+    const response = (): string =>
+      cut(JSON.stringify(answer.texts.length > 0 ? answer.texts.join("\n") : answer.data) ?? "", 300);
     this.steps.add({
       text: () => `${called(input)} gave ${showContent(judged)}`,
       exchange: () => ({ request: called(input), response: response() }),
@@ -104,7 +111,9 @@ export class PagingContext {
     }
     if (stops.length < ways.length) return;
     const stop = stops.findLast((it) => it instanceof Violation) ?? stops[0];
-    throw stop instanceof Violation && stop !== stops.at(-1) ? new Inconclusive(`its cases stop at the failure of ${stop.breach.requirement}`) : stop;
+    throw stop instanceof Violation && stop !== stops.at(-1)
+      ? new Inconclusive(`its cases stop at the failure of ${stop.breach.requirement}`)
+      : stop;
   }
 
   close(): void {}

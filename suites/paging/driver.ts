@@ -49,7 +49,11 @@ function answerOf(given: unknown): Answer {
   return { refused: isObject(given) && given.isError === true, texts: [], data: given };
 }
 
-export async function driverReader(given: PagesDriver | PagesDriverFactory, root: string, timeoutMs: number): Promise<Reader> {
+export async function driverReader(
+  given: PagesDriver | PagesDriverFactory,
+  root: string,
+  timeoutMs: number,
+): Promise<Reader> {
   const setUp = <Value>(what: string, work: () => Value | Promise<Value>): Promise<Value> =>
     within(timeoutMs, Promise.resolve().then(work)).catch((error) => {
       throw new DriverFault(`The driver failed to ${what}: ${withOrigin(error)}`);
@@ -63,7 +67,10 @@ export async function driverReader(given: PagesDriver | PagesDriverFactory, root
     transport: "a driver",
     isDriver: true,
     call: (input) =>
-      within(timeoutMs, Promise.resolve(input as unknown as PagesRequest).then((it) => driver.read(it))).then(answerOf, (error) => {
+      within(
+        timeoutMs,
+        Promise.resolve(input as unknown as PagesRequest).then((it) => driver.read(it)),
+      ).then(answerOf, (error) => {
         if (error instanceof TimedOut) throw new NoAnswer("hung", `The driver gave ${error.message}.`);
         return { refused: true, texts: [messageOf(error)] };
       }),

@@ -84,7 +84,10 @@ export class Files {
     const server = createServer(({ url }, response) => {
       const name = [...this.written.keys()].find((it) => `/${encodeURIComponent(it)}` === url);
       response.writeHead(name ? 200 : 404, { "content-type": "text/plain; charset=utf-8" });
-      if (name) createReadStream(this.folder.pathOf(name)).on("error", () => response.destroy()).pipe(response);
+      if (name)
+        createReadStream(this.folder.pathOf(name))
+          .on("error", () => response.destroy())
+          .pipe(response);
       else response.end("Not found");
     });
     await once(server.listen(0, "127.0.0.1"), "listening");

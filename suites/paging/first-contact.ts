@@ -29,9 +29,14 @@ function pathArgument(all: Argument[], { pathArg, arg = {} }: PagesConfig): Argu
   const free = all.filter(({ name, isNumber }) => !isNumber && !Object.hasOwn(arg, name));
   const [named, unknown] = [free.filter(({ role }) => role === "path"), free.filter(({ role }) => role === undefined)];
   const needed = (some: Argument[]): Argument[] => some.filter(({ required }) => required);
-  const [path, rival] = [needed(named), named.filter(({ isList }) => !isList), named, needed(unknown), unknown].find((it) => it.length > 0) ?? [];
+  const [path, rival] =
+    [needed(named), named.filter(({ isList }) => !isList), named, needed(unknown), unknown].find(
+      (it) => it.length > 0,
+    ) ?? [];
   if (path && !rival) return path;
-  throw new UsageError(`Cannot tell which of ${all.map(({ name }) => name).join(", ")} names the file. Give --path-arg.`);
+  throw new UsageError(
+    `Cannot tell which of ${all.map(({ name }) => name).join(", ")} names the file. Give --path-arg.`,
+  );
 }
 
 /** A path that is not a URL is never given to a tool for the web, which could take it for a host. */
@@ -69,14 +74,27 @@ export async function firstContact(connection: Connection, settings: PagesConfig
   const { tool, isDriver, nameOf } = connection.reader;
   const all = argumentsOf(tool);
   const path = pathArgument(all, settings);
-  const shapes = shapesOf(all.filter((it) => it !== path), settings);
-  if (shapes.length === 0) throw new UsageError(`No argument of ${tool.name} looks like a window. Give ${WINDOW_FLAGS}.`);
-  const used = [path.name, ...shapes.flatMap((it) => [it.start?.name, it.extent?.name, it.cursor?.name, ...Object.keys(it.fixed ?? {})])];
-  const unset = all.find(({ name, required }) => required && !used.includes(name) && !Object.hasOwn(settings.arg ?? {}, name));
+  const shapes = shapesOf(
+    all.filter((it) => it !== path),
+    settings,
+  );
+  if (shapes.length === 0)
+    throw new UsageError(`No argument of ${tool.name} looks like a window. Give ${WINDOW_FLAGS}.`);
+  const used = [
+    path.name,
+    ...shapes.flatMap((it) => [it.start?.name, it.extent?.name, it.cursor?.name, ...Object.keys(it.fixed ?? {})]),
+  ];
+  const unset = all.find(
+    ({ name, required }) => required && !used.includes(name) && !Object.hasOwn(settings.arg ?? {}, name),
+  );
   if (unset) throw new UsageError(`${tool.name} also needs ${unset.name}. Give --arg ${unset.name}=VALUE.`);
   Object.assign(connection, { path, fixed: settings.arg ?? {} });
 
-  const working = await findForm(connection, shapes, settings.pathForm ? [settings.pathForm] : nameOf ? ["absolute"] : formsFor(path));
+  const working = await findForm(
+    connection,
+    shapes,
+    settings.pathForm ? [settings.pathForm] : nameOf ? ["absolute"] : formsFor(path),
+  );
   const later = await firstRead(connection, working, { recipe: { ...PROBED.plain, copy: 1 } });
   const earlier = await firstRead(connection, working, { recipe: PROBED.plain });
   connection.isFrozen = !later.excerpt && !later.foreignMark && earlier.excerpt !== undefined;
@@ -98,7 +116,10 @@ export async function firstContact(connection: Connection, settings: PagesConfig
     inferred: [
       `${path.name}: the file, by ${nameOf ? "the driver's name for it" : FORM_WORDS[connection.form]}`,
       ...ways.map(describeWay),
-      ...unclear.map((it) => `${(it.cursor ?? it.start)?.name}: not tested, since ${it.cursor ? "no answer handed one on" : "it moves no window"}`),
+      ...unclear.map(
+        (it) =>
+          `${(it.cursor ?? it.start)?.name}: not tested, since ${it.cursor ? "no answer handed one on" : "it moves no window"}`,
+      ),
       ...(connection.isFrozen ? ["It sees only the files that were there at its start."] : []),
     ],
   };

@@ -36,10 +36,17 @@ function pageSizesIn(probes: Reading[], unit: Unit): number[] {
   const ranges = probes.flatMap(({ file, excerpt }) => {
     if (!excerpt || excerpt.reach.to === file.size) return [];
     const size = (from: number, to: number): number => file.positionOf(unit, to) - file.positionOf(unit, from);
-    return [[size(unit === "lines" ? excerpt.reach.from : excerpt.from, excerpt.to), size(excerpt.reach.from, excerpt.reach.to)]];
+    return [
+      [
+        size(unit === "lines" ? excerpt.reach.from : excerpt.from, excerpt.to),
+        size(excerpt.reach.from, excerpt.reach.to),
+      ],
+    ];
   });
   const [least, most] = [Math.max(...ranges.map(([it = 0]) => it)), Math.min(...ranges.map(([, it = 0]) => it))];
-  return ranges.length < 3 ? [] : Array.from({ length: Math.max(0, Math.min(most - least + 1, 8)) }, (_, it) => least + it);
+  return ranges.length < 3
+    ? []
+    : Array.from({ length: Math.max(0, Math.min(most - least + 1, 8)) }, (_, it) => least + it);
 }
 
 /** The addressing that flags, the schema's own statements and the probes agree on. None if no probe bears any out. */
@@ -63,7 +70,10 @@ export function fit(shape: Shape, probes: Reading[], settings: PagesConfig): Add
   const ranked = (units: readonly Unit[]): (Addressing & { score: number })[] =>
     candidatesIn(units)
       .map((it) => ({ it, ...scoreOf(it, served) }))
-      .filter(({ it, begins, ends }) => begins >= served.length / 4 && (ends >= served.length / 4 || it.kind.startsWith("start")))
+      .filter(
+        ({ it, begins, ends }) =>
+          begins >= served.length / 4 && (ends >= served.length / 4 || it.kind.startsWith("start")),
+      )
       .map(({ it, begins, ends }) => ({ ...it, score: 2 * begins + ends }))
       .sort((a, b) => b.score - a.score);
   if (served.length === 0) return undefined;
@@ -81,7 +91,9 @@ export function fit(shape: Shape, probes: Reading[], settings: PagesConfig): Add
   for (const rival of others.filter(({ score }) => score === best.score))
     for (const key of Object.keys(flags) as (keyof typeof flags)[])
       if (rival[key] !== best[key] && !(key === "unit" && isCharacters(rival) && isCharacters(best)))
-        throw new UsageError(`Probes of ${namesOf(shape)} fit both ${key} ${best[key]} and ${rival[key]}. Give ${flags[key]}.`);
+        throw new UsageError(
+          `Probes of ${namesOf(shape)} fit both ${key} ${best[key]} and ${rival[key]}. Give ${flags[key]}.`,
+        );
   const { score: _, ...addressing } = best;
   return addressing;
 }

@@ -19,7 +19,14 @@ export const PROBED = {
 } satisfies Record<string, Recipe>;
 
 /** Starts and extents that are small enough for any page of lines, and large enough to hold a mark in characters. */
-const PAIRS = [[3, 8], [5, 13], [9, 15], [27, 71], [43, 96], [58, 131]] as const;
+const PAIRS = [
+  [3, 8],
+  [5, 13],
+  [9, 15],
+  [27, 71],
+  [43, 96],
+  [58, 131],
+] as const;
 
 type Probe = (recipe: Recipe, values: Values) => Promise<Reading[]>;
 
@@ -40,11 +47,17 @@ async function inTurn(probe: Probe, calls: [Recipe, Values][]): Promise<Reading[
 
 function probesOf(shape: Shape): [Recipe, Values][] {
   const isPage = shape.kinds[0] === "page";
-  const values = (start: number, extent: number): Values => ({ start: shape.start && start, extent: allowedCount(shape, extent) });
+  const values = (start: number, extent: number): Values => ({
+    start: shape.start && start,
+    extent: allowedCount(shape, extent),
+  });
   if (isPage && !shape.extent)
     return [...[2, 3, 4].map((it): [Recipe, Values] => [PROBED.large, values(it, 0)]), [PROBED.wide, values(1, 0)]];
   return [
-    ...PAIRS.map(([start, extent]): [Recipe, Values] => [PROBED.plain, values(isPage ? 1 + (start % 2) : start, extent)]),
+    ...PAIRS.map(([start, extent]): [Recipe, Values] => [
+      PROBED.plain,
+      values(isPage ? 1 + (start % 2) : start, extent),
+    ]),
     [PROBED.wide, isPage ? values(3, 190) : values(311, 530)],
   ];
 }
@@ -92,17 +105,26 @@ function samplesOf(connection: Connection, way: Way): [Recipe, Values][] {
 export async function probeWay(connection: Connection, shape: Shape, settings: PagesConfig): Promise<Way | undefined> {
   const probes = await inTurn(proberOf(connection, shape), probesOf(shape));
   const [kind] = shape.kinds;
-  let addressing: Addressing | undefined = kind === "cursor" && !shape.extent ? undefined : fit(shape, probes, settings);
+  let addressing: Addressing | undefined =
+    kind === "cursor" && !shape.extent ? undefined : fit(shape, probes, settings);
   if (!addressing && kind === "cursor") addressing = { kind, base: 0 };
   if (!addressing && kind === "page") {
-    const firsts = await inTurn(proberOf(connection, shape), [1, 0].map((start) => [PROBED.large, { start, extent: allowedCount(shape, 200) }]));
+    const firsts = await inTurn(
+      proberOf(connection, shape),
+      [1, 0].map((start) => [PROBED.large, { start, extent: allowedCount(shape, 200) }]),
+    );
     const base = settings.base ?? shape.start?.base ?? firsts.find(({ excerpt }) => excerpt?.from === 0)?.values.start;
     if (base === 0 || base === 1) addressing = { kind, base };
   }
   if (!addressing) return undefined;
 
   const isLone = !shape.extent && (addressing.kind === "head" || addressing.kind === "tail");
-  const found: Way = { ...shape, ...(isLone && { start: undefined, extent: shape.start }), addressing, style: NO_STYLE };
+  const found: Way = {
+    ...shape,
+    ...(isLone && { start: undefined, extent: shape.start }),
+    addressing,
+    style: NO_STYLE,
+  };
   const way = kind === "cursor" ? await findCursor(connection, shape, found) : found;
   if (!way) return undefined;
   const stated = `${connection.reader.tool.description} ${way.extent?.description} ${way.extent?.schema.default}`;

@@ -68,7 +68,9 @@ export async function mcpReader(address: McpAddress, name: string, timeoutMs: nu
     transport: `mcp ${client.revision}`,
     call: (input) =>
       client.callTool(name, input).then(answerOf, (error) => {
-        throw error instanceof McpFailure ? new NoAnswer(error instanceof McpHung ? "hung" : "gone", error.message) : error;
+        throw error instanceof McpFailure
+          ? new NoAnswer(error instanceof McpHung ? "hung" : "gone", error.message)
+          : error;
       }),
     close: () => client.close(),
   };

@@ -21,7 +21,10 @@ export interface Argument {
 }
 
 const BY_NAME: [ArgumentRole, RegExp][] = [
-  ["other", /token|timeout|depth|context|\bcol|width|retr|\bms\b|second|\btab|indent|level|in line|line (length|chars)|per line/],
+  [
+    "other",
+    /token|timeout|depth|context|\bcol|width|retr|\bms\b|second|\btab|indent|level|in line|line (length|chars)|per line/,
+  ],
   ["tail", /\btail\b|^last( n)?( lines| bytes| chars)?$|bottom/],
   ["head", /\bhead\b|^first( n)?( lines| bytes| chars)$|^first n$|\btop\b/],
   ["count", /(page|chunk|block) (size|length|lines)|per (page|chunk)/],
@@ -52,16 +55,25 @@ const unitPatterns = (around: (word: string) => string): [StatedUnit, RegExp][] 
   ["characters", new RegExp(around("(?:char|character)"))],
   ["bytes", new RegExp(around("byte"))],
 ];
-export const unitNamed = (words: string): StatedUnit | undefined => sole(words, unitPatterns((it) => `\\b${it}s?\\b`));
-const UNIT_PHRASES = unitPatterns((it) => `${it} (offset|index|number|position)|(number of|in|many|n) ${it}s|^(first|last) ${it}|${it}s to`);
+export const unitNamed = (words: string): StatedUnit | undefined =>
+  sole(
+    words,
+    unitPatterns((it) => `\\b${it}s?\\b`),
+  );
+const UNIT_PHRASES = unitPatterns(
+  (it) => `${it} (offset|index|number|position)|(number of|in|many|n) ${it}s|^(first|last) ${it}|${it}s to`,
+);
 
 function roleOf(words: string, description: string, types: unknown[], schema: Fields): ArgumentRole | undefined {
   const holdsNumbers = /"(integer|number)"/.test(JSON.stringify(schema.items ?? schema.prefixItems ?? ""));
   if (types.includes("array") && holdsNumbers) return /range|span|window|^lines$/.test(words) ? "range" : "other";
   if (/cursor|continu|resume|bookmark|^(next|after|marker|token)$|(page|next) token/.test(words)) return "cursor";
-  if (types.includes("number") || types.includes("integer")) return roleIn(BY_NAME, words) ?? roleIn(BY_DESCRIPTION, description);
-  if (!types.includes("string") || schema.enum) return types.includes("array") && /path|file/.test(words) ? "path" : "other";
-  if (/cursor|(previous|earlier|last) (call|answer|response|page)/.test(description) && !/path|file/.test(words)) return "cursor";
+  if (types.includes("number") || types.includes("integer"))
+    return roleIn(BY_NAME, words) ?? roleIn(BY_DESCRIPTION, description);
+  if (!types.includes("string") || schema.enum)
+    return types.includes("array") && /path|file/.test(words) ? "path" : "other";
+  if (/cursor|(previous|earlier|last) (call|answer|response|page)/.test(description) && !/path|file/.test(words))
+    return "cursor";
   return /\b(paths?|files?|filename|filepath|uri|url)\b/.test(words) ? "path" : undefined;
 }
 

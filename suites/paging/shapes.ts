@@ -18,12 +18,15 @@ function withFlags(all: Argument[], settings: PagesConfig): Argument[] {
     [endArg, "--end-arg", "end"],
     [cursorArg, "--cursor-arg", "cursor"],
   ];
-  const roles = new Map(flagged.flatMap(([name, flag, role]) => (name ? [[argumentNamed(all, name, flag), role] as const] : [])));
+  const roles = new Map(
+    flagged.flatMap(([name, flag, role]) => (name ? [[argumentNamed(all, name, flag), role] as const] : [])),
+  );
   const taken = new Set(roles.values());
   if (countArg && !endArg) taken.add("end");
   if (endArg && !countArg) taken.add("count");
   return all.map((it) => {
-    const role = it.isList && roles.has(it) ? "range" : (roles.get(it) ?? (it.role && taken.has(it.role) ? "other" : it.role));
+    const role =
+      it.isList && roles.has(it) ? "range" : (roles.get(it) ?? (it.role && taken.has(it.role) ? "other" : it.role));
     if (roles.has(it) || !window) return { ...it, role };
     // A window that is asked for takes the nearest arguments, as those of a driver.
     const lacks = (wanted: ArgumentRole): boolean => !all.some((other) => other.role === wanted);
@@ -48,12 +51,16 @@ export function shapesOf(given: Argument[], settings: PagesConfig): Shape[] {
       ...(end ? [{ kinds: ["start-end" as const], start, extent: end }] : []),
     ];
     const extent = unknown.length === 1 ? unknown[0] : undefined;
-    return pairs.length > 0 ? pairs : [{ kinds: extent ? ["start-count", "start-end"] : ["start-count"], start, extent }];
+    return pairs.length > 0
+      ? pairs
+      : [{ kinds: extent ? ["start-count", "start-end"] : ["start-count"], start, extent }];
   });
   for (const start of having("range")) shapes.push({ kinds: ["start-end"], start, extent: start });
   for (const start of having("page")) shapes.push({ kinds: ["page"], start, extent: partner(undefined, "count") });
-  for (const cursor of having("cursor")) shapes.push({ kinds: ["cursor"], cursor, extent: partner(undefined, "count") });
-  for (const kind of ["head", "tail"] as const) for (const extent of having(kind)) shapes.push({ kinds: [kind], extent });
+  for (const cursor of having("cursor"))
+    shapes.push({ kinds: ["cursor"], cursor, extent: partner(undefined, "count") });
+  for (const kind of ["head", "tail"] as const)
+    for (const extent of having(kind)) shapes.push({ kinds: [kind], extent });
 
   const [extent = unknown[1], start = unknown[0]] = [...having("count"), ...having("end")].slice(0, 1);
   const { window } = settings;
@@ -74,7 +81,11 @@ export function shapesOf(given: Argument[], settings: PagesConfig): Shape[] {
   if (!selector) return chosen;
   return chosen.flatMap((shape) =>
     choices(selector)
-      .filter((value) => [undefined, unitNamed(`${value}`)].includes(shape.start?.name.match(/line|byte|char/i) ? shape.start.unit : undefined))
+      .filter((value) =>
+        [undefined, unitNamed(`${value}`)].includes(
+          shape.start?.name.match(/line|byte|char/i) ? shape.start.unit : undefined,
+        ),
+      )
       .map((value) => ({ ...shape, fixed: { [selector.name]: value } })),
   );
 }

@@ -21,14 +21,18 @@ import type { PagesConfig } from "./settings.ts";
 
 export function addressOf({ command, url, root, environment }: PagesConfig, folder: string, further = {}): McpAddress {
   if (command && url) throw new UsageError("Give either a command to launch or --url, not both.");
-  if (command) return { command: withPlaceholders(command, { root: folder }), environment: { ...environment, ...further } };
-  if (!url) throw new UsageError("There is no reader to test. Give -- COMMAND, --url, or a `pages` section in the config.");
+  if (command)
+    return { command: withPlaceholders(command, { root: folder }), environment: { ...environment, ...further } };
+  if (!url)
+    throw new UsageError("There is no reader to test. Give -- COMMAND, --url, or a `pages` section in the config.");
   if (root === undefined) throw new UsageError("--url needs --root, a folder that the server can read.");
   return { url };
 }
 
 function filesOfRun({ seed, effort, replay, only }: OpenOptions & { only?: string }): Wanted[] {
-  const checks = replay ? PAGING_CHECKS.filter(({ id }) => id === replay.check) : select(PAGING_CHECKS, ["paging"], { only }).checks;
+  const checks = replay
+    ? PAGING_CHECKS.filter(({ id }) => id === replay.check)
+    : select(PAGING_CHECKS, ["paging"], { only }).checks;
   const ofChecks = ([...checks] as PagingCheck[]).flatMap((check) =>
     (replay ? [replay.given] : casesOf(check, seed, effort)).flatMap((given) => check.files(given as never)),
   );
@@ -86,7 +90,11 @@ export class PagingSubject implements Subject<PagingCheck> {
   observations(): Pick<Observations, "target" | "uncredited" | "resources"> {
     const { tool, transport } = this.connection.reader;
     const { inferred } = this.conclusions;
-    return { target: { name: String(tool.name), version: "", transport, capabilities: [], inferred }, uncredited: {}, resources: {} };
+    return {
+      target: { name: String(tool.name), version: "", transport, capabilities: [], inferred },
+      uncredited: {},
+      resources: {},
+    };
   }
 
   async close(): Promise<void> {

@@ -19,7 +19,12 @@ export interface Onward {
 }
 
 /** The next call as a page directs it, or as a caller would work it out where the reader never directs. */
-export function onwardFrom(context: PagingContext, way: Way, page: Judged, count: number | undefined): Onward | undefined {
+export function onwardFrom(
+  context: PagingContext,
+  way: Way,
+  page: Judged,
+  count: number | undefined,
+): Onward | undefined {
   const { addressing, style, start, cursor, extent } = way;
   const { file, excerpt, remarks, values, window } = page;
   if (page.refused) return undefined;
@@ -28,9 +33,16 @@ export function onwardFrom(context: PagingContext, way: Way, page: Judged, count
     return next === undefined ? undefined : { values: { extent: count, cursor: next } };
   }
   const { tool, isDriver = false } = context.connection.reader;
-  const others = argumentsOf(tool).filter(({ name, isNumber }) => isNumber && name !== start?.name && name !== extent?.name);
+  const others = argumentsOf(tool).filter(
+    ({ name, isNumber }) => isNumber && name !== start?.name && name !== extent?.name,
+  );
   const { [start?.name ?? ""]: directed, ...further } =
-    directionsIn(remarks, start?.name ?? "", others.map(({ name }) => name), isDriver) ?? {};
+    directionsIn(
+      remarks,
+      start?.name ?? "",
+      others.map(({ name }) => name),
+      isDriver,
+    ) ?? {};
   const at = (next: number): Values =>
     addressing.kind === "page" ? { start: next, extent: count } : valuesFor(addressing, next - addressing.base, count);
   // An answer with no content may name a position as advice, and not as the way on.
@@ -38,7 +50,9 @@ export function onwardFrom(context: PagingContext, way: Way, page: Judged, count
     return { values: at(directed), further: Object.keys(further).length > 0 ? further : undefined };
 
   const reached = excerpt?.reach.to ?? window?.to ?? file.size;
-  const goesOn = statesMore(remarks) || (style.signalsMore && (excerpt || reached < file.size) ? hintsAtMore(remarks) : reached < file.size);
+  const goesOn =
+    statesMore(remarks) ||
+    (style.signalsMore && (excerpt || reached < file.size) ? hintsAtMore(remarks) : reached < file.size);
   if (!goesOn) return undefined;
   if (addressing.kind === "page" || !addressing.unit) return { values: at((values.start ?? 0) + 1) };
   const next = file.positionOf(addressing.unit, Math.min(reached, window?.to ?? reached)) + addressing.base;
@@ -46,7 +60,13 @@ export function onwardFrom(context: PagingContext, way: Way, page: Judged, count
 }
 
 /** Reads page after page from the start, up to `most` of them, and judges that they give the whole and end. */
-export async function walk(context: PagingContext, way: Way, file: GeneratedFile, count: number | undefined, most: number): Promise<Judged[]> {
+export async function walk(
+  context: PagingContext,
+  way: Way,
+  file: GeneratedFile,
+  count: number | undefined,
+  most: number,
+): Promise<Judged[]> {
   const pages: Judged[] = [];
   let onward: Onward | undefined = { values: valuesFor(way.addressing, 0, count) };
   let [idle, furthest] = [0, 0];

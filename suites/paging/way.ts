@@ -25,7 +25,11 @@ export interface Way extends Omit<Shape, "kinds">, Terms {
 
 export function windowArguments({ start, extent, cursor, fixed }: Omit<Shape, "kinds">, values: Values): Fields {
   if (start && start === extent) return { ...fixed, [start.name]: [values.start, values.extent] };
-  const pairs = [[start, values.start], [extent, values.extent], [cursor, values.cursor]] as const;
+  const pairs = [
+    [start, values.start],
+    [extent, values.extent],
+    [cursor, values.cursor],
+  ] as const;
   const given = pairs.flatMap(([argument, value]) => (argument && value !== undefined ? [[argument.name, value]] : []));
   return { ...fixed, ...Object.fromEntries(given) };
 }

@@ -79,7 +79,9 @@ function held(text: string, shown: string, margin: number): { length: number; re
     const starts = Array.from({ length: row === 0 ? 1 : margin + 1 }, (_, start) => start);
     const lengths = starts.map((start) => sharedLength(wanted, got.slice(start)));
     const most = Math.max(...lengths);
-    const left = most === 0 ? got : got.slice(lengths.indexOf(most) + most);
+    // What stands in the row of a blank line is that line's number, and no header or footer.
+    const isNumberAlone = row > 0 && margin > 0 && wanted.trim() === "";
+    const left = isNumberAlone ? "" : got.slice(most === 0 ? 0 : lengths.indexOf(most) + most);
     const isWrapped = row === 0 && most < wanted.length && margin > 0 && following?.endsWith(wanted.slice(most));
     if (isWrapped) index++;
     else if (most < wanted.length) return result(most, left);

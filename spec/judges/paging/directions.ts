@@ -7,7 +7,10 @@ const NO_VALUE = /^(|none|null|nil|false|undefined|n\/a|-|-1|end|eof)$/i;
 const DIRECTS = /next|continu|resum|again|\b(use|call|pass|try|set)\b/i;
 const USUAL_STARTS = ["offset", "start", "start line", "start index", "page"];
 
-const escaped = (name: string): string => wordsOfName(name).replace(/[^\w ]/g, ".").replace(/(?<=\w{3})s\b/g, "");
+const escaped = (name: string): string =>
+  wordsOfName(name)
+    .replace(/[^\w ]/g, ".")
+    .replace(/(?<=\w{3})s\b/g, "");
 
 /** Whatever in an answer could be a cursor for that argument, the likeliest first. */
 export function cursorsIn({ tokens }: Remarks, argument: string): Stated<string | number>[] {

@@ -40,7 +40,13 @@ const saysCut = ({ remarks }: Reading, { style }: Terms): boolean =>
   statesCut(remarks) || hasWordsBeyond(remarks, style.words);
 
 /** Judges where content begins and ends. */
-export function judgeEdges(reading: Reading, excerpt: Excerpt, window: Window, terms: Terms, accounts: Accounts): Finding | undefined {
+export function judgeEdges(
+  reading: Reading,
+  excerpt: Excerpt,
+  window: Window,
+  terms: Terms,
+  accounts: Accounts,
+): Finding | undefined {
   const { file, addressing } = reading;
   const { unit = "bytes", kind } = addressing;
   const { outer, inner } = tolerated(reading, window, excerpt);
@@ -69,7 +75,8 @@ export function judgeEdges(reading: Reading, excerpt: Excerpt, window: Window, t
   const count = file.positionOf(unit, excerpt.reach.to) - file.positionOf(unit, window.from);
   const cutsLine = unit === "lines" && excerpt.reach.to < file.endOfLineAt(excerpt.to - 1);
   if (cutsLine) {
-    const isMarked = /^[^\n<]*\S/.test(excerpt.footer) || reading.remarks.tokens.some(({ slot }) => /cursor|token|col/.test(slot));
+    const isMarked =
+      /^[^\n<]*\S/.test(excerpt.footer) || reading.remarks.tokens.some(({ slot }) => /cursor|token|col/.test(slot));
     if (isMarked || saysCut(reading, terms)) return undefined;
     const rest = { from: excerpt.reach.to, to: file.endOfLineAt(excerpt.to - 1) };
     return blank(rest) ?? silentLineCut(reading, rest);
@@ -86,7 +93,13 @@ function silentLineCut({ file }: Reading, { from }: Span): Finding {
   const line = file.lineAt(from);
   const start = file.offsetOf("lines", line);
   const expected = `all ${file.endOfLineAt(from) - start} bytes of line ${line + 1}, or a sign of the cut`;
-  return fault("paging.says-cut", "line", "a line is cut, and nothing says so", expected, `its first ${from - start} bytes`);
+  return fault(
+    "paging.says-cut",
+    "line",
+    "a line is cut, and nothing says so",
+    expected,
+    `its first ${from - start} bytes`,
+  );
 }
 
 export function judgeOmission(reading: Reading, omission: Omission, terms: Terms): Finding | undefined {
@@ -94,6 +107,11 @@ export function judgeOmission(reading: Reading, omission: Omission, terms: Terms
   if (!omission.wholeLines) return silentLineCut(reading, omission);
   const line = reading.file.lineAt(omission.from) + 1;
   const actual = `line ${reading.file.lineAt(omission.to) + 1}`;
-  return fault("paging.unaltered", "lines left out", "lines are left out", `line ${line + 1} after line ${line}`, actual);
+  return fault(
+    "paging.unaltered",
+    "lines left out",
+    "lines are left out",
+    `line ${line + 1} after line ${line}`,
+    actual,
+  );
 }
-

@@ -18,4 +18,3 @@ export function showContent({ file, addressing, excerpt, foreignMark, remarks, r
   const said = remarks.prose.trim();
   return `${refused ? "a refusal" : "no content"}${said && `: ${cut(JSON.stringify(said), 200)}`}`;
 }
-

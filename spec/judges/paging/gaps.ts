@@ -68,14 +68,19 @@ function omissionOf(file: FileText, { from, to }: Span, shown: string[], style: 
   if (!cutsLine && !MARK.test(lost)) return undefined;
   const marks = cutsLine ? shown.slice(0, rows.length > 0 ? -1 : undefined) : shown.slice(1, -1);
   // What closes each line, such as an end tag, marks no cut.
-  const isMark = (row: string): boolean => isCutMark(row) || (style.framesLines ? /^[^<]*[^\s\d|:<]{2}/ : /\S/).test(row);
+  const isMark = (row: string): boolean =>
+    isCutMark(row) || (style.framesLines ? /^[^<]*[^\s\d|:<]{2}/ : /\S/).test(row);
   const marked = marks.some(isMark);
   if (!marked && cutsLine && rows.length === 0) return undefined;
   return { from, to, marked, wholeLines: !cutsLine };
 }
 
 /** Judges what stands between the fragments of an excerpt. */
-export function judgeGaps(file: FileText, excerpt: Excerpt, style: Style): { altered?: Finding; omissions: Omission[] } {
+export function judgeGaps(
+  file: FileText,
+  excerpt: Excerpt,
+  style: Style,
+): { altered?: Finding; omissions: Omission[] } {
   const omissions: Omission[] = [];
   for (const [index, after] of excerpt.fragments.entries()) {
     const before = excerpt.fragments[index - 1];

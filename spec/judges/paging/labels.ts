@@ -41,7 +41,12 @@ const ROLES: [Role, RegExp][] = [
   ["setting", /request|asked|\bmax|\blimit(?! reached)|default|per page|(page|chunk) size|omit|skip|prev/],
   ["next", /next|continu|resum/],
   ["total", /total(?!.*(return|read|shown))|file (size|length|line|byte|char)|#(?: \w+)? (?:out )?of @|#\/@/],
-  ["first", new RegExp(`(?:^|range )(?:${UNIT} )?(?:start|first|from|begin|offset)${PLACE}$|${UNIT}\\W*@(?: ?[-–]| to\\b)|from ${UNIT} @`)],
+  [
+    "first",
+    new RegExp(
+      `(?:^|range )(?:${UNIT} )?(?:start|first|from|begin|offset)${PLACE}$|${UNIT}\\W*@(?: ?[-–]| to\\b)|from ${UNIT} @`,
+    ),
+  ],
   ["end", new RegExp(`(?:^|range )(?:${UNIT} )?(?:end|last|to)${PLACE}$|${UNIT}\\W*#(?: ?[-–] ?| to )@`)],
 ];
 
@@ -49,7 +54,9 @@ export function roleOf({ slot, sentence }: Stated<number>): Role | undefined {
   // In a sentence, a word further off may be about another number, so only the nearest one makes this a setting.
   const near = sentence === undefined ? slot : (/\w*[^\w@]*@(?: \w+){0,2}/.exec(slot)?.[0] ?? slot);
   if (sentence !== undefined && /\b(use|call|pass|try)\b[^\d]*$/i.test(sentence.split(/\d/, 1)[0] ?? "")) return "next";
-  return ROLES.find(([role, pattern]) => pattern.test(role === "setting" || role === "next" ? near : slot.replace(/total\W*#/, "#")))?.[0];
+  return ROLES.find(([role, pattern]) =>
+    pattern.test(role === "setting" || role === "next" ? near : slot.replace(/total\W*#/, "#")),
+  )?.[0];
 }
 
 /** The least and the most that are true under a meaning. */
@@ -108,6 +115,8 @@ export function meaningsOf(stated: Stated<number>, { kind, unit, base, inclusive
         (kind === "head" && of === "extent as sent")
       );
     if (role !== "end") return true;
-    return (of === "end" && (plus < 1 || !inProse || inclusive === false)) || (kind === "tail" && of === "extent as sent");
+    return (
+      (of === "end" && (plus < 1 || !inProse || inclusive === false)) || (kind === "tail" && of === "extent as sent")
+    );
   });
 }

@@ -59,7 +59,8 @@ export function judgeNumbers(sample: Sample, style: Style, hasCuts: boolean): Ac
     if (isKnown) for (const { of } of holding) accounts.shown.add(of);
     const claims = meanings.filter(({ of }) => !of.endsWith("as sent"));
     if (!isKnown || holding.length > 0 || claims.length === 0) continue;
-    const isTotal = claims.every(({ of }) => of === "total" || of === "pages") && (learned || stated.sentence === undefined);
+    const isTotal =
+      claims.every(({ of }) => of === "total" || of === "pages") && (learned || stated.sentence === undefined);
     if ((hasCuts || !sample.excerpt) && !isTotal) continue;
     if (hasCuts && stated.sentence !== undefined) continue;
     const found = falseNumber(stated, claims, sample);

@@ -24,7 +24,10 @@ export interface Judgement {
 
 /** The file holds no NUL and no U+FFFD, so either is the reader's doing. */
 function strayCharacter({ unpacked, file, excerpt, refused }: Reading): Finding | undefined {
-  const texts = [...unpacked.bodies.filter(({ binary }) => !binary).map(({ bytes }) => bytes), ...unpacked.prose.map(toBytes)];
+  const texts = [
+    ...unpacked.bodies.filter(({ binary }) => !binary).map(({ bytes }) => bytes),
+    ...unpacked.prose.map(toBytes),
+  ];
   const broken = refused ? undefined : texts.find((bytes) => bytes.includes(REPLACEMENT));
   if (broken !== undefined) {
     const at = broken.indexOf(REPLACEMENT);
@@ -65,11 +68,18 @@ export function judgeRead(reading: Reading, window: Window | undefined, terms: T
   const { file, excerpt, excerpts, foreignMark, refused } = reading;
   const gaps = excerpts.map((it) => judgeGaps(file, it, terms.style));
   const omissions = gaps[0]?.omissions ?? [];
-  const endsInLine = excerpt && reading.addressing.unit === "lines" && excerpt.reach.to < file.endOfLineAt(excerpt.to - 1);
+  const endsInLine =
+    excerpt && reading.addressing.unit === "lines" && excerpt.reach.to < file.endOfLineAt(excerpt.to - 1);
   const accounts = judgeNumbers(reading, terms.style, omissions.length > 0 || endsInLine === true);
   const judged = { omissions, shown: accounts.shown };
   const basic = foreignMark
-    ? fault("paging.right-file", "other file", "it reads another file", "the named file", showContent({ ...reading, excerpt: undefined }))
+    ? fault(
+        "paging.right-file",
+        "other file",
+        "it reads another file",
+        "the named file",
+        showContent({ ...reading, excerpt: undefined }),
+      )
     : (strayCharacter(reading) ?? gaps.find(({ altered }) => altered)?.altered);
   if (basic) return { ...judged, fault: basic };
   if (!excerpt) {
@@ -81,5 +91,7 @@ export function judgeRead(reading: Reading, window: Window | undefined, terms: T
   const content =
     edges.find((found, index) => found && (index === 0 || found.requirement === "paging.position")) ??
     omissions.map((it) => judgeOmission(reading, it, terms)).find(Boolean);
-  return content ? { ...judged, fault: content } : { ...judged, fault: accounts.falseLabel, falseTotal: accounts.falseTotal };
+  return content
+    ? { ...judged, fault: content }
+    : { ...judged, fault: accounts.falseLabel, falseTotal: accounts.falseTotal };
 }

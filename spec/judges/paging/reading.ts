@@ -33,7 +33,9 @@ function foreignMarkIn({ bodies }: Unpacked, tag: string): string | undefined {
 
 export function readingOf({ file, names, addressing, values }: Call, answer: Answer): Reading {
   const unpacked = unpack(answer);
-  const distinct = unpacked.bodies.filter((body, index, all) => all.findIndex((it) => it.bytes === body.bytes) === index);
+  const distinct = unpacked.bodies.filter(
+    (body, index, all) => all.findIndex((it) => it.bytes === body.bytes) === index,
+  );
   const excerpts = distinct.flatMap((body) => align(file, body) ?? []).sort((a, b) => lengthOf(b) - lengthOf(a));
   const prose = [...excerpts.flatMap(({ header, footer }) => [header, footer]), ...unpacked.prose];
   return {

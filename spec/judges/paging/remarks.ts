@@ -81,10 +81,15 @@ export function remarksOf(texts: string[], allFields: Field[], names: string[]):
     fields,
     numbers: [
       ...stated.flatMap(({ slot, value }) => (typeof value === "number" ? { slot, value } : [])),
-      ...stated.flatMap(({ slot, value }) => (/^\d+[-–]\d+(\/\d+)?$/.test(`${value}`) ? numbersIn(`${slot} ${value}`) : [])),
+      ...stated.flatMap(({ slot, value }) =>
+        /^\d+[-–]\d+(\/\d+)?$/.test(`${value}`) ? numbersIn(`${slot} ${value}`) : [],
+      ),
       ...numbersIn(prose),
     ],
-    tokens: [...stated.flatMap(({ slot, value }) => (typeof value === "boolean" ? [] : { slot, value })), ...tokensIn(prose)],
+    tokens: [
+      ...stated.flatMap(({ slot, value }) => (typeof value === "boolean" ? [] : { slot, value })),
+      ...tokensIn(prose),
+    ],
     words: new Set([...words, ...fields.flatMap(wordsOfField)]),
   };
 }

@@ -24,13 +24,24 @@ function holdScraps(pages: Reading[], bytes: string): boolean {
 }
 
 /** Judges whether pages, in the order in which they were read, give the file from its start. */
-export function judgeSequence(file: FileText, unit: Unit | undefined, pages: Reading[], ended: boolean): Finding | undefined {
+export function judgeSequence(
+  file: FileText,
+  unit: Unit | undefined,
+  pages: Reading[],
+  ended: boolean,
+): Finding | undefined {
   let [to, reach, excused] = [0, 0, 0];
   let unmarked: Reading[] = [];
   const gap = (end: number, kind: string, message: string): Finding | undefined =>
     end <= Math.max(reach, excused) || holdScraps(unmarked, file.bytes.slice(reach, Math.min(end, reach + 4096)))
       ? undefined
-      : fault("paging.whole", kind, message, "all of the file", `no page holds ${showSpan(file, unit, { from: reach, to: end })}`);
+      : fault(
+          "paging.whole",
+          kind,
+          message,
+          "all of the file",
+          `no page holds ${showSpan(file, unit, { from: reach, to: end })}`,
+        );
   for (const page of pages) {
     const { excerpt } = page;
     if (!excerpt) {

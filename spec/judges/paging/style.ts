@@ -38,7 +38,9 @@ export function lineLabels(file: FileText, excerpt: Excerpt): { line: number; nu
     const line = file.lineAt(fragment.from);
     const indent = file.bytes.slice(file.offsetOf("lines", line), fragment.from);
     const numbers = /^\s*$/.test(indent) ? gutterOf(excerpt.body, fragment).match(/\d+(?:,\d{3})*/g) : null;
-    return numbers ? { line, numbers: numbers.flatMap((it) => [it.replaceAll(",", ""), ...it.split(",")]).map(Number) } : [];
+    return numbers
+      ? { line, numbers: numbers.flatMap((it) => [it.replaceAll(",", ""), ...it.split(",")]).map(Number) }
+      : [];
   });
 }
 

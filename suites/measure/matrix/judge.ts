@@ -36,7 +36,10 @@ async function runSuite(
   if (transport) suite.push("--transport", transport);
   if (effort) suite.push("--effort", String(effort));
   const target = hook ? ["--config", packageFile("dist/suites/measure/matrix/hook-config.js")] : ["--", ...command];
-  const run = new Launched([...suite, ...flags, ...target], { GITHUB_ACTIONS: "", HOOK_FAULT: hook?.name ?? "" });
+  const run = new Launched([...suite, ...flags, ...(verb === "pages" ? ["--tool", "read"] : []), ...target], {
+    GITHUB_ACTIONS: "",
+    HOOK_FAULT: hook?.name ?? "",
+  });
   const code = await run.ended;
   await run.stop("SIGKILL");
   if (code === 2 || code === null || hook?.says) return run.log();

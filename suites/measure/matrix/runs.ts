@@ -2,9 +2,11 @@ import { CLIENT_MUTANTS } from "../../../fixtures/mutants/client/index.ts";
 import { HTTP_MUTANTS } from "../../../fixtures/mutants/http/index.ts";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
 import type { Mutant } from "../../../fixtures/mutants/mutant.ts";
+import { PAGING_MUTANTS } from "../../../fixtures/mutants/paging/index.ts";
 import { CLIENT_VARIANTS } from "../../../fixtures/variants/client/index.ts";
 import { HTTP_VARIANTS } from "../../../fixtures/variants/http/index.ts";
 import { VARIANTS } from "../../../fixtures/variants/index.ts";
+import { PAGING_VARIANTS } from "../../../fixtures/variants/paging/index.ts";
 import type { Variant } from "../../../fixtures/variants/variant.ts";
 import { packageFile } from "../../../spec/installation.ts";
 import type { RequirementId, SuiteName } from "../../../spec/requirements.ts";
@@ -47,7 +49,13 @@ const FILE_SERVERS: Family = {
   mutants: HTTP_MUTANTS,
   variants: HTTP_VARIANTS,
 };
-const FAMILIES = [SERVERS, CLIENTS, FILE_SERVERS];
+const READERS: Family = {
+  verb: "pages",
+  bin: "dist/fixtures/mutants/paging/bin.js",
+  mutants: PAGING_MUTANTS,
+  variants: PAGING_VARIANTS,
+};
+const FAMILIES = [READERS, SERVERS, CLIENTS, FILE_SERVERS];
 
 const matrixRun = (
   { verb, bin, placeholders = [], mutants, variants }: Family,
@@ -55,7 +63,7 @@ const matrixRun = (
   changes: string[],
   breaks?: RequirementId,
 ): MatrixRun => ({
-  name: verb === "run" ? name : `${verb}/${name}`,
+  name: verb === "run" ? name : `${verb === "pages" ? "paging" : verb}/${name}`,
   verb,
   command: [process.execPath, packageFile(bin), ...placeholders, ...changes],
   transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,

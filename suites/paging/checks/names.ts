@@ -30,7 +30,10 @@ const LOOKALIKES = [
 ];
 const lookalikes = (names: string[]): Wanted[] => names.map((name, copy) => ({ name, recipe: { ...SMALL, copy } }));
 const neighbours = (recipe: Recipe): Wanted[] => [0, 1, 2].map((copy) => ({ recipe: { ...recipe, copy } }));
-const BUSY: Recipe[] = [{ lines: 300, lengths: "short", noLastEnd: true }, { lines: 4_000, lengths: "short", noLastEnd: true }];
+const BUSY: Recipe[] = [
+  { lines: 300, lengths: "short", noLastEnd: true },
+  { lines: 4_000, lengths: "short", noLastEnd: true },
+];
 
 export const NAME_CHECKS = [
   property({
@@ -59,7 +62,7 @@ export const NAME_CHECKS = [
   property({
     id: "missing-file",
     covers: ["paging.missing-file"],
-    given: fc.constantFrom("absent"),
+    given: fc.constantFrom<string>("absent"),
     examples: ["absent", "presen", "present.txt", "absent/present"],
     cases: 0,
     files: () => [{ recipe: EMPTY }, { recipe: SMALL, name: "present" }],
@@ -73,9 +76,20 @@ export const NAME_CHECKS = [
           await context.call(way, present, values);
           const name = context.connection.files.nameOf({ recipe: EMPTY, name: stem });
           const judged = await context.call(way, { name, recipe: EMPTY, texts: [new FileText("", "")] }, values);
-          const isError = judged.refused || /error|not found|no such/i.test(judged.remarks.prose) || hasWordsBeyond(judged.remarks, new Set([...way.style.words, ...ofEmpty.remarks.words]));
+          const isError =
+            judged.refused ||
+            /error|not found|no such/i.test(judged.remarks.prose) ||
+            hasWordsBeyond(judged.remarks, new Set([...way.style.words, ...ofEmpty.remarks.words]));
           if (judged.foreignMark || !isError)
-            throw judged.blame(fault("paging.missing-file", judged.foreignMark ? "content" : "empty", "a missing file is no error", "an error", showContent(judged)));
+            throw judged.blame(
+              fault(
+                "paging.missing-file",
+                judged.foreignMark ? "content" : "empty",
+                "a missing file is no error",
+                "an error",
+                showContent(judged),
+              ),
+            );
         },
       ),
   }),
@@ -84,7 +98,10 @@ export const NAME_CHECKS = [
     covers: ["paging.concurrent"],
     given: fc.record({
       recipe: fc.constantFrom(...BUSY),
-      reads: fc.array(fc.record({ file: fc.nat(2), distance: fc.nat(250), count: fc.integer({ min: 3, max: 20 }) }), { minLength: 2, maxLength: 10 }),
+      reads: fc.array(fc.record({ file: fc.nat(2), distance: fc.nat(250), count: fc.integer({ min: 3, max: 20 }) }), {
+        minLength: 2,
+        maxLength: 10,
+      }),
     }),
     examples: [0, 1].map((step) => ({
       recipe: BUSY[step] as Recipe,
@@ -101,7 +118,8 @@ export const NAME_CHECKS = [
             const file = files[index] as (typeof files)[number];
             return { file, values: valuesAt(way, file, place) };
           });
-          const together = (some: typeof calls): Promise<Judged[]> => Promise.all(some.map(({ file, values }) => context.call(way, file, values)));
+          const together = (some: typeof calls): Promise<Judged[]> =>
+            Promise.all(some.map(({ file, values }) => context.call(way, file, values)));
           context.steps.add(`make ${calls.length} calls at once`);
           const answers = await together(calls);
           for (const [index, judged] of answers.entries()) {
@@ -109,7 +127,12 @@ export const NAME_CHECKS = [
             if (!judged.fault) continue;
             context.steps.add("make one of them again, alone");
             await context.read(way, file, values);
-            throw judged.blame({ ...judged.fault, requirement: "paging.concurrent", kind: "mixed", message: "a read is wrong only among others" });
+            throw judged.blame({
+              ...judged.fault,
+              requirement: "paging.concurrent",
+              kind: "mixed",
+              message: "a read is wrong only among others",
+            });
           }
           served(answers[0] as Judged);
           // Each cursor must still lead on from its own page, after the others were handed out.
@@ -121,7 +144,15 @@ export const NAME_CHECKS = [
             const expected = alone && (await context.read(way, file, alone.values));
             const next = await context.call(way, file, onward.values);
             if (expected && (next.foreignMark || (next.excerpt && next.excerpt.from !== expected.excerpt?.from)))
-              throw next.blame(fault("paging.concurrent", "cursor", "a cursor leads into another read", showContent(expected), showContent(next)));
+              throw next.blame(
+                fault(
+                  "paging.concurrent",
+                  "cursor",
+                  "a cursor leads into another read",
+                  showContent(expected),
+                  showContent(next),
+                ),
+              );
           }
         },
       ),

@@ -8,8 +8,8 @@ import { countIn, needing, property, valuesAt } from "../check.ts";
 import type { Judged, PagingContext } from "../context.ts";
 import type { GeneratedFile } from "../files.ts";
 import { PROBED } from "../probe-way.ts";
-import { hasPages, hasPositions, type Way } from "../way.ts";
 import { onwardFrom, walk } from "../walk.ts";
+import { hasPages, hasPositions, type Way } from "../way.ts";
 import { LONG_LINE } from "./windows.ts";
 
 const NO_PAGES = "it has no way on from one page to the next";
@@ -29,7 +29,8 @@ function holdLongLine(pages: Judged[]): boolean {
   const { file } = pages[0] as Judged;
   const end = file.offsetOf("lines", 2);
   const fragments = pages.flatMap(({ excerpt }) => excerpt?.fragments ?? []);
-  const isNear = (offset: number): boolean => fragments.some(({ from, to }) => from - 30 <= offset && offset <= to + 30 && from < end && to > 60);
+  const isNear = (offset: number): boolean =>
+    fragments.some(({ from, to }) => from - 30 <= offset && offset <= to + 30 && from < end && to > 60);
   return [0.25, 0.5, 0.75, 0.99].every((share) => isNear(end * share));
 }
 
@@ -45,7 +46,9 @@ async function pagesOfLongLine(context: PagingContext, way: Way, file: Generated
   const count = countIn(way, way.addressing.unit === "lines" ? 3 : 13_000);
   const first = await context.read(way, file, valuesFor(way.addressing, 0, count));
   if (!hasPages(way) || first.declined) return [first];
-  return walk(context, way, file, count, MOST_PAGES_OF_A_LINE).catch((error) => (error instanceof Inconclusive ? [first] : Promise.reject(error)));
+  return walk(context, way, file, count, MOST_PAGES_OF_A_LINE).catch((error) =>
+    error instanceof Inconclusive ? [first] : Promise.reject(error),
+  );
 }
 
 let changedFiles = 0;
@@ -54,9 +57,20 @@ export const WALK_CHECKS = [
   property({
     id: "page-by-page",
     covers: ["paging.whole", "paging.ends"],
-    alsoTests: ["paging.position", "paging.labels", "paging.characters", "paging.unaltered", "paging.says-cut", "paging.answers"],
+    alsoTests: [
+      "paging.position",
+      "paging.labels",
+      "paging.characters",
+      "paging.unaltered",
+      "paging.says-cut",
+      "paging.answers",
+    ],
     given: fc.record({
-      recipe: recipes(90, { letters: [undefined, undefined, "wide", "awkward"], ends: [undefined, undefined, "crlf"], lengths: ["short"] }),
+      recipe: recipes(90, {
+        letters: [undefined, undefined, "wide", "awkward"],
+        ends: [undefined, undefined, "crlf"],
+        lengths: ["short"],
+      }),
       pages: fc.integer({ min: 1, max: 7 }),
     }),
     examples: (
@@ -92,15 +106,30 @@ export const WALK_CHECKS = [
     async run(context, recipe) {
       const file = context.file({ recipe });
       const tries: Judged[][] = [];
-      await context.eachWay(() => true, async (way) => tries.push(await pagesOfLongLine(context, way, file)));
+      await context.eachWay(
+        () => true,
+        async (way) => tries.push(await pagesOfLongLine(context, way, file)),
+      );
       const [way] = context.ways;
       if (tries.some(holdLongLine) || !way) return;
-      if (!way.start?.required && !way.extent?.required && way.start !== way.extent && holdLongLine([await context.call(way, file, {}, {})])) return;
+      if (
+        !way.start?.required &&
+        !way.extent?.required &&
+        way.start !== way.extent &&
+        holdLongLine([await context.call(way, file, {}, {})])
+      )
+        return;
       if (tries.length < context.ways.length || tries.some(({ length }) => length >= MOST_PAGES_OF_A_LINE))
         throw new Lacking("not every way could be followed to the end of the line");
       const actual = "no window and no way on reaches all of it";
-      const found = fault("paging.reachable", "long line", "a part of a long line is out of reach", "a way to each of the 200,000 characters of line 2", actual);
-      throw (tries[0]?.[0] as Judged).blame(found);
+      const found = fault(
+        "paging.reachable",
+        "long line",
+        "a part of a long line is out of reach",
+        "a way to each of the 200,000 characters of line 2",
+        actual,
+      );
+      throw (tries.flat()[0] as Judged).blame(found);
     },
   }),
   property({
@@ -127,7 +156,13 @@ export const WALK_CHECKS = [
         context.steps.add("replace the file by another of the same size");
         const second = await context.call(way, changed, values, further);
         if (!second.excerpt || showsChange(second, [control, usual])) return;
-        const found = fault("paging.says-changed", "silent", "pages of two versions are joined", "a sign of the change", "a page of the new version, like any other");
+        const found = fault(
+          "paging.says-changed",
+          "silent",
+          "pages of two versions are joined",
+          "a sign of the change",
+          "a page of the new version, like any other",
+        );
         throw new Violation({ ...second.blame(found).breach, reproduce: undefined });
       }),
   }),

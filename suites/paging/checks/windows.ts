@@ -50,7 +50,8 @@ const reads = ({ recipes: given, withControl, ...check }: Reads): PagingCheck =>
   });
 
 const labelsContent = ({ style }: Way): boolean =>
-  style.firstLineNumber !== undefined || [...style.meanings.values()].flat().some(({ of }) => of === "first" || of === "end");
+  style.firstLineNumber !== undefined ||
+  [...style.meanings.values()].flat().some(({ of }) => of === "first" || of === "end");
 
 const WIDE: Recipe = { lines: 3_000, lengths: "short", letters: "wide" };
 const DENSE = [0, 1, 2].map((salt): Recipe => ({ lines: 1_500, lengths: "uneven", letters: "wide", salt }));
@@ -61,7 +62,15 @@ const SIZES: Recipe[] = [
   { lines: 70_000, lengths: "growing", letters: "wide" },
   { lines: 160_000, lengths: "growing" },
 ];
-const ANY_FAULT: RequirementId[] = ["paging.position", "paging.labels", "paging.says-cut", "paging.answers", "paging.totals", "paging.unaltered", "paging.characters"];
+const ANY_FAULT: RequirementId[] = [
+  "paging.position",
+  "paging.labels",
+  "paging.says-cut",
+  "paging.answers",
+  "paging.totals",
+  "paging.unaltered",
+  "paging.characters",
+];
 
 export const WINDOW_CHECKS = [
   reads({
@@ -126,7 +135,9 @@ export const WINDOW_CHECKS = [
     recipes: recipes(200, { letters: ["wide"], lengths: ["short", "uneven"] }),
     examples: [
       ...at(WIDE, start(0, 40), start(0, 3_000)),
-      ...DENSE.flatMap((recipe) => at(recipe, ...[4_096, 8_192, 16_384, 65_536, 131_072, 262_144].map(around), end(400, 401))),
+      ...DENSE.flatMap((recipe) =>
+        at(recipe, ...[4_096, 8_192, 16_384, 65_536, 131_072, 262_144].map(around), end(400, 401)),
+      ),
       ...[0, 1, 2, 3, 4, 5].flatMap((salt) => at({ ...LONG_LINE, letters: "wide", salt }, start(0, 4))),
     ],
     cases: 20,
@@ -139,7 +150,12 @@ export const WINDOW_CHECKS = [
     supplementary: true,
     recipes: fc.constantFrom(...SIZES),
     examples: SIZES.flatMap((recipe, index) =>
-      at(recipe, start(3, 8), { ...around([1, 8, 32][index] ?? 1), near: ([1, 8, 32][index] ?? 1) * MIB, count: 30 }, end(40, 60)),
+      at(
+        recipe,
+        start(3, 8),
+        { ...around([1, 8, 32][index] ?? 1), near: ([1, 8, 32][index] ?? 1) * MIB, count: 30 },
+        end(40, 60),
+      ),
     ),
     cases: 1,
   }),
@@ -150,7 +166,10 @@ export const WINDOW_CHECKS = [
     examples: [{ lines: 3 }, { lines: 3, noLastEnd: true }, { lines: 0 }, WIDE],
     cases: 10,
     files: (recipe) => [{ recipe }],
-    inapplicable: needing(({ style }) => [...style.meanings.values()].flat().some(({ of }) => ["total", "pages", "rest"].includes(of)), "its answers give no total"),
+    inapplicable: needing(
+      ({ style }) => [...style.meanings.values()].flat().some(({ of }) => ["total", "pages", "rest"].includes(of)),
+      "its answers give no total",
+    ),
     async run(context, recipe) {
       const file = context.file({ recipe });
       await context.eachWay(
