@@ -42,7 +42,6 @@ const HttpSettings = z
       (it) => typeof it === "function" || typeof fieldsOf(it).put === "function",
       "expected an object with put(name, bytes), or a function that returns one",
     ),
-    pages: PagesSettings,
   })
   .partial();
 
@@ -55,6 +54,7 @@ const Settings = z
     restartCommand: z.string().min(1),
     transport: z.enum(["http", "mcp"]),
     profile: z.array(z.enum(SERVER_PROFILES)).min(1),
+    pages: PagesSettings,
     driver: z.custom<Config["driver"]>((it) => typeof it === "function", "expected a function that returns a driver"),
     http: HttpSettings,
   })
