@@ -2,6 +2,7 @@ import { isUint8Array } from "node:util/types";
 
 export type Chunk = string | Uint8Array;
 
+export const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
 const ENDS_IN_HALF_A_PAIR = /[\ud800-\udbff]$/;
 
 export function checkChunk(value: unknown): asserts value is Chunk {

@@ -67,7 +67,7 @@ test.for([new Uint16Array(2), new Float64Array(0), new DataView(new ArrayBuffer(
 );
 
 test.for([
-  [{ workspace: "acme" }, "workspace"],
+  [{ workspace: "" }, "workspace"],
   [{ mediaType: "Text/CSV" }, "media type"],
   [{ inlineLimit: Number.NaN }, "inlineLimit"],
   [{ inlineLimit: "100" }, "inlineLimit"],

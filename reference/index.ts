@@ -1,19 +1,26 @@
 import { inspect } from "node:util";
 import { INLINE_LIMIT_BYTES } from "../spec/limits.ts";
 import { Id } from "../spec/schemas/values.ts";
-import { bytesOf, type Chunk, checkChunk } from "./chunks.ts";
-import type { Artifact } from "./core/storage.ts";
+import { bytesOf, type Chunk, checkChunk, MEDIA_TYPE } from "./chunks.ts";
+import { admitToArtifact } from "./core/admission.ts";
+import type { Artifact, Storage } from "./core/storage.ts";
+import { uuidOf } from "./edges/host.ts";
+import type { Mounted, MountOptions } from "./edges/mount/mounted.ts";
 import { ReferenceServer } from "./edges/server.ts";
 import { openDirectory } from "./storage/directory.ts";
 
 export { MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
 export type { Artifact } from "./core/storage.ts";
+export type { Identify, Identity, Presented } from "./edges/host.ts";
+export type { Mounted, MountOptions } from "./edges/mount/mounted.ts";
+export { toNodeListener } from "./edges/mount/node.ts";
+export type { Tested } from "./edges/target.ts";
 
-const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
-const MEDIA_TYPE = /^[a-z0-9][a-z0-9!#$&^_.+-]{0,126}\/[a-z0-9][a-z0-9!#$&^_.+-]{0,126}$/;
+/** The workspace of the commands. */
+export const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
 
 export interface InWorkspace {
-  /** A UUID. Without one, all share one workspace: the one that `rangecheck-ref` uses. */
+  /** An id of your own. Without one, all share one workspace: the one that `rangecheck-ref` uses. */
   workspace?: string;
 }
 
@@ -26,12 +33,19 @@ export interface OfferOptions extends RetainOptions {
   inlineLimit?: number;
 }
 
+export interface ReadOptions extends InWorkspace {
+  offset?: number;
+  /** To the end by default. */
+  length?: number;
+}
+
 /** Large outputs in one state directory, and their server. Several processes may have the directory open. */
 export class Outputs {
   private readonly server: ReferenceServer;
+  private readonly mounts: Mounted[] = [];
 
-  constructor(stateDirectory: string) {
-    this.server = new ReferenceServer(openDirectory(stateDirectory));
+  constructor(state: string | Storage) {
+    this.server = new ReferenceServer(typeof state === "string" ? openDirectory(state) : state);
   }
 
   /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */
@@ -55,6 +69,32 @@ export class Outputs {
     return this.server.services.artifacts.retain(workspace, bytesOf(output), mediaType);
   }
 
+  /** An output's bytes, or a range of them, once a pass has checked the whole. It is the owner's own read, and no run. */
+  async read(output: string | Pick<Artifact, "artifact_id">, options: ReadOptions = {}): Promise<Uint8Array> {
+    const { records, verifier } = this.server.services;
+    const artifact_id = checkId("artifact_id", typeof output === "string" ? output : output?.artifact_id);
+    const caller = { workspace: workspaceOf(options), principal: "" };
+    const artifact = admitToArtifact(await records.lookUp({ caller, artifact_id }));
+    const { offset = 0, length = artifact.byte_length } = options;
+    if (![offset, length].every((it) => Number.isSafeInteger(it) && it >= 0) || offset > artifact.byte_length) {
+      throw new RangeError(`An offset is a whole number up to ${artifact.byte_length}, and a length is not negative.`);
+    }
+    return (await verifier.read(artifact, offset, length)).bytes;
+  }
+
+  /** Ends every lease of the workspace, and fails the reads under way. Call it when your rules of access change. */
+  async changePolicy(options: InWorkspace = {}): Promise<void> {
+    await this.server.services.records.changePolicy(workspaceOf(options));
+  }
+
+  /** The protocol and the tools, for a server of your own that says who the caller is. */
+  async mount(options: MountOptions): Promise<Mounted> {
+    const mounted = new (await import("./edges/mount/mounted.ts")).Mounted(this.server.core, options);
+    this.mounts.push(mounted);
+    await this.server.core.start();
+    return mounted;
+  }
+
   /** Lets a principal, a UUID of your choice, read the workspace. The token cannot be had again: only its hash is kept. */
   async grant(principal: string, options: InWorkspace = {}): Promise<string> {
     return this.server.services.access.grant(workspaceOf(options), checkId("principal", principal));
@@ -76,6 +116,7 @@ export class Outputs {
   }
 
   close(): Promise<void> {
+    for (const mounted of this.mounts) mounted.close();
     return this.server.stop();
   }
 }
@@ -93,10 +134,11 @@ function sizeInJson(output: Chunk): number {
 }
 
 function workspaceOf({ workspace = DEFAULT_WORKSPACE }: InWorkspace): string {
-  return checkId("workspace", workspace);
+  return uuidOf("workspace", workspace);
 }
 
 function checkId(name: string, id: string): string {
-  if (!Id.safeParse(id).success) throw new TypeError(`A ${name} is a lower-case UUID, not ${JSON.stringify(id)}.`);
+  if (!Id.safeParse(id).success)
+    throw new TypeError(`The ${name} is to be a lower-case UUID, not ${JSON.stringify(id)}.`);
   return id;
 }

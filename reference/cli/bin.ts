@@ -41,6 +41,10 @@ command("serve", "serve the retained outputs on loopback, over HTTP, WebSocket a
   .option("--port <n>", "0 takes a free one", wholeNumber(0, 65_535), 8192)
   .action(async (options) => (await import("./server.ts")).serve(options));
 
+command("mcp", "serve read_output and search_output to a model, on standard input and output").action(async (options) =>
+  (await import("./mcp.ts")).serveMcp(options),
+);
+
 clientCommand("fetch", "download an artifact, or a range of it; run it again to resume")
   .argument("[handle]", "a file with what `put` printed, that JSON itself, or - for standard input")
   .addOption(

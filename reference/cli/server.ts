@@ -8,15 +8,15 @@ import { openInput } from "./input.ts";
 import { interruptible, print, say } from "./terminal.ts";
 
 /** The principal of the user who owns the state directory. */
-const OWNER = "00000000-0000-4000-8000-000000000001";
+export const OWNER = "00000000-0000-4000-8000-000000000001";
 
-interface StateOptions {
+export interface StateOptions {
   state: string;
 }
 
 type Work<Value> = (outputs: Outputs, interrupted: AbortSignal) => Promise<Value>;
 
-async function using<Value>({ state }: StateOptions, work: Work<Value>): Promise<Value> {
+export async function using<Value>({ state }: StateOptions, work: Work<Value>): Promise<Value> {
   const outputs = new Outputs(state);
   try {
     return await interruptible((signal) => work(outputs, signal));

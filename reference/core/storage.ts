@@ -13,7 +13,7 @@ export interface Caller {
   /** For a token of our own. */
   token_hash?: string;
   /** For a caller whom a host has named: the host's id for it, and the way to ask the host again. */
-  host?: { name: string; stillAllows(): Promise<boolean> };
+  host?: { name?: string; stillAllows(): Promise<boolean> };
 }
 
 export interface Lease {

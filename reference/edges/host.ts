@@ -63,8 +63,9 @@ export function credentialOf({ identify }: Pick<Host, "identify">, presented: Pr
       const now = await identify(presented);
       return now?.workspace === workspace && now.principal === principal;
     };
-    const host = { name: principal, stillAllows };
-    return { workspace: uuidOf("workspace", workspace), principal: uuidOf("principal", principal), host };
+    const id = uuidOf("principal", principal);
+    const host = { name: id === principal ? undefined : principal, stillAllows };
+    return { workspace: uuidOf("workspace", workspace), principal: id, host };
   };
 }
 

@@ -30,7 +30,7 @@ test.each(Object.keys(CLIENTS))(
   async (kind) => {
     const world = await served();
     const { tools, call } = await connect(world, kind);
-    expect(tools.map(({ name }) => name)).toEqual(TOOLS);
+    expect(tools.map(({ name }) => name)).toEqual(["read_output", "search_output", ...TOOLS]);
     const pins = { lease_id: randomUUID(), artifact_sha256: world.handle.artifact_sha256 };
 
     const opened = await call("open_read", { ...pins, ...world.handle, ttl_seconds: 60 });

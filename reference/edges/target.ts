@@ -1,4 +1,4 @@
-import { createServer, type IncomingMessage } from "node:http";
+import { createServer, type IncomingMessage, type Server } from "node:http";
 import { VERSION } from "../../spec/installation.ts";
 import type { Description, ReadyLine, Retained } from "../../spec/schemas/control.ts";
 import { MAX_ARTIFACT_BYTES } from "../core/artifacts.ts";
@@ -30,6 +30,7 @@ export interface Tested {
 /** The control API of spec/target.md, on a loopback port of its own. It takes no token, so it is for tests alone. */
 export class Target {
   private readonly holds = new Holds();
+  private server?: Server;
 
   constructor(
     private readonly core: Core,
@@ -39,7 +40,7 @@ export class Target {
   }
 
   async start(): Promise<ReadyLine> {
-    const control = createServer((request, response) =>
+    this.server = createServer((request, response) =>
       this.control(request).then(
         (answer) => sendJson(response, 200, JSON.stringify(answer ?? {})),
         (error) =>
@@ -50,7 +51,11 @@ export class Target {
           ),
       ),
     );
-    return { url: this.tested.url, control_url: await listen(control, 0) };
+    return { url: this.tested.url, control_url: await listen(this.server, 0) };
+  }
+
+  stop(): void {
+    this.server?.close().closeAllConnections();
   }
 
   describe(): Description {
