@@ -18,7 +18,9 @@ export const origin = ({ check, shrinks }: Counterexample): string =>
 
 /** A failure as lines of text, which each format still has to escape. */
 export function failureLines(example: Counterexample): string[] {
-  const steps = example.steps.map((step, index) => `${index + 1}. ${oneLine(step)}`);
+  const steps = example.steps.map(
+    (step, index) => `${index + 1}. ${oneLine(step)}${index + 1 === example.wrong_step ? "  ← wrong" : ""}`,
+  );
   const exchanges = example.exchanges.flatMap(({ request, response }, index, { length }) => {
     const lines = [`→ ${oneLine(request)}`, `← ${oneLine(response)}`];
     // The last exchange keeps its ids whole, for a search of the target's log.

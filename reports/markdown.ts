@@ -33,10 +33,12 @@ const section = (title: string, parts: string[], separator = "\n"): string[] =>
   parts.length === 0 ? [] : [`### ${title}`, parts.join(separator)];
 
 function failureParts(failures: Failure[]): string[] {
-  return failures.map(({ requirement: { id, text, reason }, example }, index) =>
-    index < MAX_FAILURES_IN_FULL
-      ? `**${span(id)}**: ${text}${reason ? ` New: ${span(reason)}` : ""}\n\n${block(failureLines(example).join("\n"))}`
-      : `**${span(id)}**: ${span(example.message)}`,
+  return failures.map(({ requirement: { id, text, reason }, example, cause }, index) =>
+    cause
+      ? `${span(id)} follows from ${span(cause)}: ${span(example.message)}`
+      : index < MAX_FAILURES_IN_FULL
+        ? `**${span(id)}**: ${text}${reason ? ` New: ${span(reason)}` : ""}\n\n${block(failureLines(example).join("\n"))}`
+        : `**${span(id)}**: ${span(example.message)}`,
   );
 }
 

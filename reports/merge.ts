@@ -1,7 +1,8 @@
+import { isEcho } from "../spec/judges/causes.ts";
 import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
 import { isWaived } from "../spec/judges/waivers.ts";
 import type { Traces } from "../spec/schemas/evidence.ts";
-import type { CheckResult, Observations, Report, Waiver } from "../spec/schemas/report.ts";
+import type { CheckResult, Observations, Report, ReportedFinding, Waiver } from "../spec/schemas/report.ts";
 import { groupBy } from "./outline.ts";
 import { UsageError } from "./usage-error.ts";
 import { firstDifference } from "./verify.ts";
@@ -88,10 +89,29 @@ function joinResources(reports: Report[]): Observations["resources"] {
   return Object.fromEntries([...all, ...all.filter(([, metric]) => metric.provenance === "measured")]);
 }
 
+function joinFindings(reports: Report[]): ReportedFinding[] {
+  const byKind = groupBy(
+    reports.flatMap(({ findings }) => findings),
+    ({ requirement, kind }) => `${requirement} ${kind}`,
+  );
+  const joined = [...byKind.values()].flatMap((same) => {
+    const union = (key: "diagnoses" | "broader"): string[] => [...new Set(same.flatMap((it) => it[key] ?? []))];
+    return same.slice(0, 1).map((first) => ({
+      ...first,
+      secondary: same.every(({ secondary }) => secondary) || undefined,
+      diagnoses: union("diagnoses"),
+      broader: union("broader"),
+      narrower: first.narrower?.filter((id) => same.every(({ narrower }) => narrower?.includes(id))),
+    }));
+  });
+  return joined.filter((it) => !isEcho(it, joined));
+}
+
 /** Keeps, for each failed requirement, the failure and the trace of the first shard that found it, an unwaived one first. */
 function joinFailures(
   shards: Shard[],
   waivers: Waiver[],
+  findings: ReportedFinding[],
 ): { failures: Report["failures"]; traces: Traces["failures"] } {
   const failures: Report["failures"] = [];
   const traces: Traces["failures"] = {};
@@ -99,7 +119,9 @@ function joinFailures(
   const rank = ({ failure }: (typeof all)[number]): number =>
     Number(isWaived(waivers, failure.requirement, failure.kind));
   for (const { shard, failure } of all.sort((a, b) => rank(a) - rank(b))) {
-    if (failures.some(({ requirement }) => requirement === failure.requirement)) continue;
+    const isOf = ({ requirement }: { requirement: string }): boolean => requirement === failure.requirement;
+    // A report of version 1 names no findings.
+    if (failures.some(isOf) || (failure.kind !== undefined && !findings.some(isOf))) continue;
     failures.push(failure);
     const trace = shard.traces.failures[failure.requirement];
     if (trace) traces[failure.requirement] = trace;
@@ -122,11 +144,9 @@ export function mergeShards(given: Shard[], waivers?: Waiver[]): { report: Repor
     reports.flatMap(({ checks }) => checks),
     ({ id }) => id,
   );
-  const { failures, traces } = joinFailures(shards, waivers ?? first.report.waivers);
-  const findings = groupBy(
-    reports.flatMap((it) => it.findings),
-    ({ requirement, kind }) => `${requirement} ${kind}`,
-  );
+  const findings = joinFindings(reports);
+  const { failures, traces } = joinFailures(shards, waivers ?? first.report.waivers, findings);
+
   const retried = (cause: "unavailable" | "dropped"): number =>
     reports.reduce((sum, it) => sum + (it.retries?.[cause] ?? 0), 0);
   const report = conclude(
@@ -137,7 +157,8 @@ export function mergeShards(given: Shard[], waivers?: Waiver[]): { report: Repor
       duration_ms: Math.max(...reports.map(({ duration_ms }) => duration_ms)),
       checks: first.report.checks.map((check) => joinCheck(check, results.get(check.id) ?? [], only)),
       failures,
-      findings: [...findings.values()].flatMap((same) => same.slice(0, 1)),
+      findings,
+      pairs: first.report.pairs && [...new Set(reports.flatMap(({ pairs = [] }) => pairs))].sort(),
       retries: first.report.retries && { unavailable: retried("unavailable"), dropped: retried("dropped") },
       uncredited: Object.assign({}, ...reports.map(({ uncredited }) => uncredited)),
       waivers: waivers ?? first.report.waivers,

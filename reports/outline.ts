@@ -12,6 +12,10 @@ const STATUS_WORDS: Record<Status, string> = {
 export interface Failure {
   requirement: RequirementResult;
   example: Counterexample;
+  /** For the cause of other failures, their ids. */
+  related?: string[];
+  /** For one of those, the id of its cause. */
+  cause?: string;
 }
 
 /** What every format tells of a report, in the order of its weight. */
@@ -56,9 +60,13 @@ function notTried({ checks, failures }: Report): string[] {
 }
 
 export function outline(report: Report): Outline {
-  const failures = report.requirements.flatMap((requirement) => {
-    const example = exampleOf(report, requirement.id);
-    return example && requirement.status === "fail" ? [{ requirement, example }] : [];
+  const byCause = report.causes.flatMap(({ requirement, related }) => [
+    { id: requirement, related },
+    ...related.map((id) => ({ id, cause: requirement })),
+  ]);
+  const failures = byCause.flatMap(({ id, ...place }): Failure[] => {
+    const [requirement, example] = [report.requirements.find((it) => it.id === id), exampleOf(report, id)];
+    return requirement && example ? [{ requirement, example, ...place }] : [];
   });
   return {
     failedMusts: failures.filter(({ requirement }) => requirement.level === "must"),
@@ -89,6 +97,7 @@ export function tally(report: Report, level: RequirementResult["level"]): string
 function causeOfVerdict(report: Report): string {
   const { failedMusts, waived } = outline(report);
   const untested = report.requirements.filter(isUntestedMust).length;
+  const causes = failedMusts.filter(({ cause }) => !cause).length;
   const { shard } = report.selection;
   const leftOut = shard ? `what is outside shard ${shard.index}/${shard.count}` : "what this run left out";
   const exceptions = [
@@ -100,7 +109,8 @@ function causeOfVerdict(report: Report): string {
     accepted: `nothing is wrong but for ${exceptions.join(" and ") || leftOut}`,
     incomplete: `nothing failed, but ${counted(untested, "must")} could not be tested`,
     failed: [
-      failedMusts.length > 0 && `${counted(failedMusts.length, "must")} failed`,
+      failedMusts.length > 0 &&
+        `${counted(failedMusts.length, "must")} failed${causes < failedMusts.length ? `, from ${counted(causes, "cause")}` : ""}`,
       report.problems.length > 0 && `the run has ${counted(report.problems.length, "problem")}`,
     ]
       .filter(Boolean)
@@ -148,6 +158,11 @@ export function figures(report: Report): [string, string][] {
     ["Musts", tally(report, "must")],
     ["Shoulds", tally(report, "should")],
     ["Inputs", classes > 0 ? `${number(classes)} classes reached in ${counted(dimensions.length, "dimension")}` : ""],
+    [
+      "Pairs",
+      report.pairs &&
+        `${counted(report.pairs.length, "pair")} of situations reached, of ${new Set(report.pairs.flatMap((pair) => pair.split(" + "))).size} situations`,
+    ],
     ["Code", code && `${percent(code.lines)} of lines, ${percent(code.branches)} of branches`],
     ["Run", effortSpent(report)],
     ["Retried", retried(report)],

@@ -17,7 +17,7 @@ const VERDICT_COLORS: Record<Verdict, Color> = {
 
 const indented = (line: string): string => plain(`  ${line}`);
 
-export function failureBlock({ requirement, example }: Failure, paint: Paint): string[] {
+export function failureBlock({ requirement, example, related = [] }: Failure, paint: Paint): string[] {
   const { id, level, text, reason } = requirement;
   const title = level === "must" ? paint("red", `FAIL ${id} (must)`) : paint("yellow", `WARN ${id} (should)`);
   return [
@@ -25,7 +25,7 @@ export function failureBlock({ requirement, example }: Failure, paint: Paint): s
     indented(text),
     ...(reason ? [indented(oneLine(`New: ${reason}`))] : []),
     "",
-    ...failureLines(example).map(indented),
+    ...[...failureLines(example), ...(related.length > 0 ? [`Also fails ${related.join(", ")}`] : [])].map(indented),
   ];
 }
 
@@ -56,7 +56,7 @@ export function renderReport(report: Report, options: { color: boolean; director
     ),
     section("cyan", "Not tried", notTried),
     failedShoulds.length > 0 ? [`${counted(failedShoulds.length, "should")} failed. Shoulds do not gate.`] : [],
-    ...[...failedShoulds, ...failedMusts].map((failure) => failureBlock(failure, paint)),
+    ...[...failedShoulds, ...failedMusts].filter(({ cause }) => !cause).map((failure) => failureBlock(failure, paint)),
     ...[...untested].map(([reason, musts]) =>
       section("yellow", `UNTESTED ${counted(musts.length, "must")}`, [reason, musts.map(({ id }) => id).join(", ")]),
     ),

@@ -79,7 +79,7 @@ function checkConclusion(report: Report, ofThisBuild: boolean): void {
   compare("the run", report, due, [
     "verdict",
     "cases",
-    ...(ofThisBuild ? ["problems", "on_trust", "requirements"] : []),
+    ...(ofThisBuild ? ["problems", "causes", "on_trust", "requirements"] : []),
   ]);
 }
 

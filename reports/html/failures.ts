@@ -22,7 +22,7 @@ function account(example: Counterexample, trace: Trace | undefined): Markup {
     markup`<details><summary class="note">${shown.length - 1} earlier</summary>${shown.slice(0, -1)}</details>`;
   return markup`<p class="message">${example.message}</p>
 <div class="versus"><div class="good">${part("Expected", markup`<pre>${expected}</pre>`)}</div><div class="bad">${part("Actual", markup`<pre>${actual}</pre>`)}</div></div>
-${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step) => markup`<li>${step}</li>`)}</ol>`)}
+${steps.length > 0 && part("Steps", markup`<ol>${steps.map((step, index) => markup`<li>${step}${index + 1 === example.wrong_step && markup` ${badge("bad", "wrong")}`}</li>`)}</ol>`)}
 ${shown.length > 0 && part("Exchanges", markup`<div class="exchanges">${earlier}${shown.at(-1)}</div>`)}
 ${log ? part("End of the target's log", markup`<pre class="block">${log}</pre>`) : ""}
 ${ledgers.length > 0 && markup`<details><summary>The ledger of this case</summary>${ledgers.map(timeline)}</details>`}
@@ -31,12 +31,12 @@ ${part("Replay", markup`<pre class="block command">${replay}</pre>`)}
 ${note(`Found by ${origin(example)}.`)}`;
 }
 
-function card(requirement: RequirementResult, report: Report, traces: Traces, open: boolean): Markup {
+function card(requirement: RequirementResult, report: Report, traces: Traces, open: boolean, cause?: string): Markup {
   const { id, level, status, text, reason } = requirement;
   const example = exampleOf(report, id);
   return markup`<details class="card failure ${toneOf(requirement)}" id="failure-${id}"${open && markup` open`}>
 <summary>${statusBadge(requirement)} <code class="id">${id}</code> <span class="level">${level}</span>
-<span class="sentence">${sentence(text)}</span>${status === "waived" && markup`<span class="message">Waived: ${reason}</span><span class="message">${hiddenBy(requirement, report)}</span>`}${status === "fail" && reason && markup`<span class="message">New: ${reason}</span>`}</summary>
+<span class="sentence">${sentence(text)}</span>${status === "waived" && markup`<span class="message">Waived: ${reason}</span><span class="message">${hiddenBy(requirement, report)}</span>`}${cause && markup`<span class="message">It follows from <code>${cause}</code>.</span>`}${status === "fail" && reason && markup`<span class="message">New: ${reason}</span>`}</summary>
 ${example && account(example, traces.failures[id])}</details>`;
 }
 
@@ -51,7 +51,7 @@ export function failuresSection(report: Report, traces: Traces): Markup | undefi
   const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
   const groups: [string, Markup[]][] = [
     ["Problems", report.problems.map((problem) => markup`<p class="card failure bad">${problem}</p>`)],
-    ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index === 0))],
+    ["Failed musts", failedMusts.map((it, index) => card(it.requirement, report, traces, index === 0, it.cause))],
     [
       "Untested musts",
       [...untested].map(([reason, musts]) =>

@@ -10,6 +10,19 @@ export interface Finding {
   kind?: string;
   /** A command or a call that shows it without rangecheck. */
   reproduce?: string;
+  diagnosis?: Diagnosis;
+  /** Narrower requirements, which are to blame if the fault shows only in their circumstances. */
+  circumstances?: RequirementId[];
+  /** No check asserted it. It is left out where a check reports the same diagnosis. */
+  byModel?: boolean;
+}
+
+/** What the model makes of a wrong answer, whichever check met it. */
+export interface Diagnosis {
+  requirement: RequirementId;
+  kind: string;
+  /** The plainer rule that the requirement applies, if there is one. */
+  applies?: RequirementId;
 }
 
 /** What baselines know a finding by, within its requirement. */

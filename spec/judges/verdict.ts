@@ -1,10 +1,26 @@
-import { isRequirementId, REQUIREMENTS, type Requirement, requirement, SUITE_OF_PROFILE } from "../requirements.ts";
+import {
+  isRequirementId,
+  REQUIREMENTS,
+  type Requirement,
+  type RequirementId,
+  requirement,
+  SUITE_OF_PROFILE,
+} from "../requirements.ts";
 import type { CheckResult, Observations, Report, RequirementResult, Verdict, Waiver } from "../schemas/report.ts";
+import { causesOf } from "./causes.ts";
+import { SITUATIONS } from "./situations.ts";
 import { covers, foundOf } from "./waivers.ts";
 
 export const EXIT_CODES: Record<Verdict, number> = { qualified: 0, accepted: 0, failed: 1, incomplete: 3 };
 
 type Standing = Pick<RequirementResult, "status" | "reason"> & { left_out?: boolean };
+
+/** Reports of version 1, and of other suites, name no situations. */
+function missingSituation(id: RequirementId, checks: CheckResult[]): string | undefined {
+  const named = checks.filter(({ situations }) => situations);
+  const arose = named.length === 0 || named.some(({ situations }) => situations?.includes(id));
+  return arose || !SITUATIONS[id] ? undefined : `no history shows ${SITUATIONS[id]}`;
+}
 
 function standingOf({ id, profile }: Requirement, checks: CheckResult[], seen: Observations): Standing {
   if (!seen.profiles.includes(profile)) {
@@ -22,7 +38,7 @@ function standingOf({ id, profile }: Requirement, checks: CheckResult[], seen: O
   const unverified = applicable.find((check) => check.state === "unverified");
   if (unverified) return { status: "untested", reason: unverified.reason };
   if (applicable.some((check) => check.state === "left_out")) return leftOut;
-  const reason = applicable.length === 0 ? "no check covers it" : seen.uncredited[id];
+  const reason = applicable.length === 0 ? "no check covers it" : (seen.uncredited[id] ?? missingSituation(id, checks));
   return reason === undefined ? { status: "pass" } : { status: "untested", reason };
 }
 
@@ -107,6 +123,7 @@ export function conclude(seen: Observations, specified = REQUIREMENTS): Report {
     verdict: verdictOf(seen, musts, problems),
     problems,
     cases: seen.checks.reduce((sum, check) => sum + check.cases, 0),
+    causes: causesOf(seen, requirements),
     on_trust: onTrust(seen, requirements),
     requirements,
   };

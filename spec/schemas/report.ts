@@ -22,6 +22,11 @@ export const Counterexample = z.object({
   kind: z.string().optional().describe("The kind of violation, as in `findings`."),
   reproduce: z.string().optional().describe("A command or a call that shows it without rangecheck."),
   steps: z.array(z.string()).describe("What the smallest failing case did, in order."),
+  wrong_step: Count.optional().describe("The number of the step whose answer is wrong, from 1."),
+  timeline: z
+    .array(z.object({ caller: z.string().optional(), sent_ms: z.number(), answered_ms: z.number() }))
+    .optional()
+    .describe("When each step was sent and answered, from the start of the first."),
   exchanges: z.array(ShownExchange),
   log: z.string().optional().describe("The end of the target's log, where it exited or hung."),
   given: z.unknown().optional().describe("The generated value that the check ran on."),
@@ -41,6 +46,7 @@ export const CheckResult = z.object({
   reason: z.string().optional().describe("Why it is not verified, and what would change that."),
   cases: Count,
   duration_ms: Count,
+  situations: z.array(z.string()).optional().describe("What it covers, where the model saw its situation arise."),
   trusted: z
     .record(z.string(), z.string())
     .optional()
@@ -53,8 +59,22 @@ export const CheckResult = z.object({
 export type CheckResult = z.infer<typeof CheckResult>;
 
 /** One kind of violation of one requirement, whatever the seed, the check and the steps. */
-export const ReportedFinding = z.object({ requirement: z.string(), kind: z.string(), message: z.string() });
+export const ReportedFinding = z.object({
+  requirement: z.string(),
+  kind: z.string(),
+  message: z.string(),
+  secondary: z.boolean().optional().describe("Only the model or the explorer met it."),
+  diagnoses: z
+    .array(z.string())
+    .optional()
+    .describe("The requirement and kind that the model gives its wrong answers."),
+  broader: z.array(z.string()).optional().describe("Plainer requirements that the same answers break."),
+  narrower: z.array(z.string()).optional().describe("Requirements in whose circumstances alone it showed."),
+});
 export type ReportedFinding = z.infer<typeof ReportedFinding>;
+
+export const Cause = z.object({ summary: z.string(), requirement: z.string(), related: z.array(z.string()) });
+export type Cause = z.infer<typeof Cause>;
 
 export const Waiver = z.object({
   id: z.string(),
@@ -117,6 +137,7 @@ export const Observations = z.object({
   checks: z.array(CheckResult),
   failures: z.array(Counterexample).describe("One for each failed requirement."),
   findings: z.array(ReportedFinding).default([]).describe("Version 1 names none."),
+  pairs: z.array(z.string()).optional().describe("The pairs of situations in which the model judged a call."),
   retries: z
     .object({ unavailable: Count, dropped: Count })
     .optional()
@@ -134,6 +155,7 @@ export const Report = z.object({
   verdict: Verdict,
   problems: z.array(z.string()).describe("What failed the run besides a must, such as a stale waiver."),
   cases: Count,
+  causes: z.array(Cause).default([]).describe("The most basic first. Each failed requirement is in exactly one."),
   on_trust: z
     .array(z.object({ requirement: z.string(), reason: z.string() }))
     .default([])

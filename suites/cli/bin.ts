@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, Option } from "commander";
 import { plain, withoutPasswords } from "../../reports/text.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { VERSION } from "../../spec/installation.ts";
@@ -58,6 +58,7 @@ const program = new Command("rangecheck")
 
 // Each command is loaded when it is run, which keeps --help quick.
 withCoverageOptions(withTargetOptions(withQualifyOptions(program.command("run"))))
+  .addOption(new Option("--explore", "run the explorer's generated programs, and no other check").conflicts("replay"))
   .description("qualify a server; with no target and no config file, the reference")
   .action(async (command, options) => finish(await (await import("./run.ts")).run(command, options)));
 

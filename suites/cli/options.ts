@@ -34,7 +34,7 @@ export interface TargetOptions {
   restartCommand?: string;
 }
 
-export type ServerOptions = QualifyOptions & TargetOptions & CoverageOptions;
+export type ServerOptions = { explore?: boolean } & QualifyOptions & TargetOptions & CoverageOptions;
 
 export interface CoverageOptions {
   coverage?: boolean;

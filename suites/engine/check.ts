@@ -13,7 +13,11 @@ export interface Check<Context = never, Given = unknown> {
   supplementary?: boolean;
   /** The state of the environment that it brings about, such as "a loss of power". Reports say where it could not. */
   tries?: string;
+  /** It looks for any fault at all. What it finds is left out where another check reports the same. */
+  exploratory?: boolean;
   given: Arbitrary<Given>;
+  /** For cases that depend on those before them: a new source of them. `given` then only shrinks. */
+  series?(): Arbitrary<Given>;
   /** Run before the generated cases, so that no class of input is missed by chance. */
   examples?: Given[];
   /** Generated cases at effort 1. The default is 25. */

@@ -7,6 +7,8 @@ import type { Attempt, Subject } from "./subject.ts";
 
 const SEARCH_TIME_MS = 1_000;
 const SHRINK_TIME_MS = 5_000;
+/** A program is long, and each try at it may restart the target. */
+const PROGRAM_SHRINK_TIME_MS = 25_000;
 /** Retaining, opening and one more call: no search could do much better. */
 const FEW_STEPS = 4;
 
@@ -61,7 +63,9 @@ export async function minimise(
   if (stepsOf(failed) > FEW_STEPS) {
     const searching = timeLimit(SEARCH_TIME_MS * scale);
     const related = subject.checks.filter(
-      (check) => check === failed.check || (check.covers.includes(requirement) && !subject.inapplicable(check)),
+      (check) =>
+        !check.exploratory &&
+        (check === failed.check || (check.covers.includes(requirement) && !subject.inapplicable(check))),
     );
     const search = (check: Check): Promise<unknown> =>
       pLimit(subject.pace(check).atOnce ?? 1).map(casesOf(check, seed, Math.min(effort, 1)), async (given, index) => {
@@ -72,11 +76,11 @@ export async function minimise(
   }
 
   const { check, index = 0 } = failed;
-  const timeLimitMs = SHRINK_TIME_MS * scale;
+  const timeLimitMs = (check.exploratory ? PROGRAM_SHRINK_TIME_MS : SHRINK_TIME_MS) * scale;
   const shrinking = timeLimit(timeLimitMs);
-  const shrinks = await shrink(check, { seed, index, timeLimitMs }, async (given) => {
+  const shrinks = await shrink(check, { seed, index, given: failed.given, timeLimitMs }, async (given) => {
     const found = await tryCase({ check, index, given }, shrinking);
-    if (found && stepsOf(found) <= stepsOf(failed)) Object.assign(failed, found);
+    if (found && (check.exploratory || stepsOf(found) <= stepsOf(failed))) Object.assign(failed, found);
     return found !== undefined;
   });
   failed.shrinks = shrinks;

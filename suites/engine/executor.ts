@@ -3,10 +3,11 @@ import type { Finding } from "../../spec/judges/finding.ts";
 import { now, StallWatch } from "../targets/clock.ts";
 import { type Check, Inconclusive, Lacking, Late, Overdue, Violation } from "./check.ts";
 import { Gate } from "./gate.ts";
+import { inRounds, type Round } from "./rounds.ts";
 import type { StepLog } from "./step-log.ts";
 import type { Attempt } from "./subject.ts";
 
-const MOST_ROUNDS = 3;
+const ROUNDS = { most: 3, aloneFrom: 2 };
 
 /** What one case acts on. */
 export interface ExecutedContext {
@@ -18,11 +19,6 @@ export interface ExecutedContext {
 
 /** `alone` tells that no other case is running. The signal ends a case that is no longer wanted. */
 export type ContextFactory<Context> = (alone: boolean, signal: AbortSignal) => Context | Promise<Context>;
-
-interface AttemptResult extends Attempt {
-  late: boolean;
-  stalled: boolean;
-}
 
 /** Runs cases side by side, each in a context of its own, and tells a subject's lateness from a busy machine's. */
 export class Executor<Context extends ExecutedContext> {
@@ -39,26 +35,12 @@ export class Executor<Context extends ExecutedContext> {
     this.room = pLimit(atOnce);
   }
 
-  /** What is a matter of time counts only when a second try, with no other case running, shows it again. */
-  async execute(check: Check<Context>, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
-    const attempts: Attempt[] = [];
-    let suspected: Finding | undefined;
-    for (let round = 1; round <= MOST_ROUNDS; round++) {
-      const result = await (round === 1
-        ? this.gate.shared(() => this.room(() => this.attempt(check, given, false, signal)))
-        : this.gate.alone(() => this.attemptAlone(check, given, signal, suspected)));
-      if (!result) break;
-      if (result.late && (!suspected || result.stalled)) {
-        suspected = result.stoppedBy;
-        const findings = result.findings.filter((it) => it !== suspected);
-        const inconclusive = "the machine was too busy to tell whether it is late";
-        attempts.push({ ...result, findings, stoppedBy: undefined, costly: false, inconclusive });
-        continue;
-      }
-      attempts.push(result);
-      if (!result.inconclusive || result.lacking || (round > 1 && !suspected)) break;
-    }
-    return attempts;
+  execute(check: Check<Context>, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
+    return inRounds(ROUNDS, (_round, alone, doubted) =>
+      alone
+        ? this.gate.alone(() => this.attemptAlone(check, given, signal, doubted?.stoppedBy))
+        : this.gate.shared(() => this.room(() => this.attempt(check, given, false, signal))),
+    );
   }
 
   close(): void {
@@ -70,11 +52,12 @@ export class Executor<Context extends ExecutedContext> {
     given: unknown,
     signal: AbortSignal,
     suspected?: Finding,
-  ): Promise<AttemptResult | undefined> {
+  ): Promise<Round | undefined> {
     const known = suspected && this.confirmed.get(suspected.requirement);
-    if (known) return { ...known, findings: [], late: false, stalled: false };
+    if (known) return { attempt: { ...known, findings: [] }, stalled: false };
     const result = await this.attempt(check, given, true, signal);
-    if (suspected && result?.costly && !result.stalled) this.confirmed.set(result.stoppedBy?.requirement, result);
+    if (suspected && result?.attempt.costly && !result.stalled)
+      this.confirmed.set(result.attempt.stoppedBy?.requirement, result.attempt);
     return result;
   }
 
@@ -83,7 +66,7 @@ export class Executor<Context extends ExecutedContext> {
     given: unknown,
     alone: boolean,
     signal: AbortSignal,
-  ): Promise<AttemptResult | undefined> {
+  ): Promise<Round | undefined> {
     if (signal.aborted) return undefined;
     const startedAt = now();
     const context = await this.newContext(alone, signal);
@@ -101,17 +84,20 @@ export class Executor<Context extends ExecutedContext> {
     const breach = stop instanceof Violation ? stop.breach : undefined;
     const stoppedBy = breach && { ...breach, requirement: breach.requirement ?? check.covers[0] };
     if (stoppedBy) steps.report([stoppedBy]);
-    return {
+    const attempt: Attempt = {
       findings: steps.findingsWith(stoppedBy),
       stoppedBy,
       inconclusive: stop instanceof Inconclusive ? stop.message : undefined,
       lacking: stop instanceof Lacking,
-      late: stop instanceof Late,
+
       costly: stop instanceof Overdue,
-      stalled: this.stalls.stalledSince(startedAt),
+
       reached: steps.reached,
       explain: (found) => ({ ...steps.explain(found), log: log || undefined }),
       trace: async () => ({ deliveries: [], ledgers: [] }),
     };
+    const unconfirmed =
+      stop instanceof Late ? { findings: attempt.findings.filter((it) => it !== stoppedBy) } : undefined;
+    return { attempt, unconfirmed, stalled: this.stalls.stalledSince(startedAt) };
   }
 }

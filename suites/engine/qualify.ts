@@ -18,6 +18,7 @@ export interface RunOptions {
   effort: number;
   timeScale: number;
   only?: string;
+  explore?: boolean;
   shard?: Observations["selection"]["shard"];
   bail?: boolean;
   shrink: boolean;
@@ -46,6 +47,7 @@ export class Qualification {
       ...options,
       only: this.selection.only,
       isWaived: (finding) => this.isWaived(finding),
+      hasWaivers: options.waivers.length > 0,
       onCase: () => this.listener?.caseDone(),
     });
   }
@@ -62,15 +64,16 @@ export class Qualification {
 
   async runAll(): Promise<void> {
     await Promise.all([...this.selection.checks].map((check) => this.runCheck(check)));
-    const worthShrinking = [...this.runner.failures.values()].filter(
+    const worthShrinking = [...this.runner.findings.counterexamples().values()].filter(
       ({ finding }) => this.options.shrink && !this.isWaived(finding),
     );
     await Promise.all(worthShrinking.map((failed) => this.runner.shrink(failed)));
   }
 
   counterexample({ check, given, finding, attempt, shrinks }: FailedCase): Counterexample {
+    const { diagnosis: _diagnosis, circumstances: _circumstances, byModel: _byModel, ...said } = finding;
     return {
-      ...finding,
+      ...said,
       kind: kindOf(finding),
       check: check.id,
       ...attempt.explain(finding),
@@ -92,10 +95,9 @@ export class Qualification {
       started_at: this.startedAt.toISOString(),
       duration_ms: Date.now() - this.startedAt.getTime(),
       checks: this.subject.checks.map((check) => this.results.get(check) ?? this.notRun(check)),
-      failures: [...this.runner.failures.values()].map((failed) => this.counterexample(failed)),
-      findings: [...this.runner.findings]
-        .sort(([a], [b]) => (a < b ? -1 : 1))
-        .map(([, it]) => ({ requirement: it.requirement, kind: kindOf(it), message: it.message })),
+      failures: [...this.runner.findings.counterexamples().values()].map((failed) => this.counterexample(failed)),
+      findings: this.runner.findings.reported(),
+      pairs: this.runner.pairs.size > 0 ? [...this.runner.pairs].sort() : undefined,
       waivers,
       inputs: this.runner.inputs,
     };
@@ -106,7 +108,10 @@ export class Qualification {
 
   /** Call it while the subject is still up, since it reads the ledger's streams. */
   async traces(): Promise<Traces> {
-    const failures = [...this.runner.failures].map(async ([id, { attempt }]) => [id, await attempt.trace()]);
+    const failures = [...this.runner.findings.counterexamples()].map(async ([id, { attempt }]) => [
+      id,
+      await attempt.trace(),
+    ]);
     return {
       scenario: await this.runner.scenario?.trace(),
       failures: Object.fromEntries(await Promise.all(failures)),

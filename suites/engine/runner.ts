@@ -6,7 +6,8 @@ import { SCENARIO } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Observations } from "../../spec/schemas/report.ts";
 import { casesOf } from "./cases.ts";
 import type { Check } from "./check.ts";
-import { type FailedCase, isBetter, minimise } from "./counterexample.ts";
+import { type FailedCase, minimise } from "./counterexample.ts";
+import { Findings, narrowedTo } from "./findings.ts";
 import { isClaimed } from "./selection.ts";
 import type { Attempt, Subject } from "./subject.ts";
 
@@ -18,8 +19,11 @@ export interface RunnerOptions {
   /** Ends the run at the first failure of a must that is not waived. */
   bail?: boolean;
   isWaived(finding: Finding): boolean;
+  hasWaivers: boolean;
   onCase?(): void;
 }
+
+type Evidence = Pick<CheckResult, "trusted" | "confirmed" | "situations">;
 
 export const resultOf = (check: Check, state: CheckResult["state"], reason?: string): CheckResult => ({
   id: check.id,
@@ -34,13 +38,13 @@ export const resultOf = (check: Check, state: CheckResult["state"], reason?: str
 
 /** Runs checks on a subject, and keeps the best counterexample to each requirement. */
 export class Runner {
-  readonly failures = new Map<RequirementId, FailedCase>();
-  /** The first finding of each kind. */
-  readonly findings = new Map<string, Finding>();
+  readonly findings: Findings;
+  readonly pairs = new Set<string>();
   readonly inputs: Observations["inputs"] = {};
   /** The fixed scenario's case, if it ran to its end. */
   scenario?: Attempt;
   private readonly broken = new Map<Check, Map<string, Finding>>();
+  private readonly situations = new Set<string>();
   private readonly bail = new AbortController();
 
   constructor(
@@ -48,6 +52,7 @@ export class Runner {
     private readonly options: RunnerOptions,
   ) {
     setMaxListeners(0, this.bail.signal);
+    this.findings = new Findings(options.isWaived);
   }
 
   /** Runs the check's cases, or the one that is replayed. */
@@ -59,11 +64,14 @@ export class Runner {
     const { most = Infinity, atOnce = 1 } = this.subject.pace(check);
     const givens = replayed
       ? [replayed.given]
-      : casesOf(check, seed, effort).slice(0, Math.ceil(most * Math.max(effort, 1)));
+      : casesOf(check, seed, effort).slice(
+          0,
+          Math.max(Math.ceil(most * Math.max(effort, 1)), check.examples?.length ?? 0),
+        );
     const startedAt = performance.now();
     const tally = { ran: 0, reached: 0, stopped: false, missed: false, reason: "the run stopped at a failed must" };
 
-    const word: Pick<CheckResult, "trusted" | "confirmed"> = {};
+    const evidence: Evidence = {};
 
     const runCase = async (given: unknown, index: number): Promise<void> => {
       if (tally.stopped || this.bail.signal.aborted) return;
@@ -74,7 +82,7 @@ export class Runner {
       const setback = last.stoppedBy
         ? `its cases stop at the failure of ${last.stoppedBy.requirement}`
         : last.inconclusive;
-      if (setback === undefined) this.count(check, last, word);
+      if (setback === undefined) this.count(check, last, evidence);
       tally.ran += last.lacking || last.firstContact ? 0 : 1;
       tally.reached += setback === undefined ? 1 : 0;
       tally.reason = setback ?? tally.reason;
@@ -90,7 +98,7 @@ export class Runner {
     const verified = tally.reached >= givens.length / 2 && !tally.missed && !this.bail.signal.aborted;
     return {
       ...(verified ? resultOf(check, "verified") : resultOf(check, "unverified", tally.reason)),
-      ...word,
+      ...evidence,
       cases: tally.ran,
       duration_ms: Math.round(performance.now() - startedAt),
     };
@@ -103,32 +111,55 @@ export class Runner {
 
   /** Replaces a counterexample by the smallest one that can be found in a bounded time. */
   async shrink(failed: FailedCase): Promise<void> {
-    if (failed.index !== undefined) await minimise(this.subject, failed, this.options);
+    if (failed.index === undefined) return;
+    await minimise(this.subject, failed, this.options);
+    this.findings.refine(failed);
   }
 
   private note(found: Omit<FailedCase, "finding" | "shrinks">): void {
-    for (const finding of found.attempt.findings) {
+    const { only } = this.options;
+    for (const met of found.attempt.findings) {
+      const asMet = { ...found, finding: met, shrinks: 0 };
+      // A replay may be of a narrower requirement than the model names at first.
+      const narrower =
+        found.index === undefined &&
+        !only?.includes(met.requirement) &&
+        met.circumstances?.find((it) => only?.includes(it));
+      const failed = narrower ? narrowedTo(narrower, asMet) : asMet;
+      const { finding } = failed;
       const id = finding.requirement;
       // What --only left out is reported only where it stands in the way of what was selected.
       const inTheWay = finding === found.attempt.stoppedBy || id === "target.responsive";
-      if (!isClaimed(id, this.subject.profiles) || !(inTheWay || (this.options.only?.includes(id) ?? true))) continue;
-      const failed = { ...found, finding, shrinks: 0 };
-      const known = this.failures.get(id);
-      const [waived, knownWaived] = [finding, known?.finding ?? finding].map(this.options.isWaived);
-      // The counterexample that is shown must be of what fails the run.
-      if (!known || (waived === knownWaived ? isBetter(failed, known) : knownWaived)) this.failures.set(id, failed);
-      if (!this.findings.has(keyOf(finding))) this.findings.set(keyOf(finding), finding);
+      if (!isClaimed(id, this.subject.profiles) || !(inTheWay || (only?.includes(id) ?? true))) continue;
+      this.findings.add(failed);
       if (!found.attempt.tentative)
         this.broken.set(found.check, (this.broken.get(found.check) ?? new Map()).set(keyOf(finding), finding));
-      if (requirement(id).level === "must" && this.options.bail && !waived) this.bail.abort();
+      // A finding of the model's may yet turn out to repeat a waived one.
+      const mayBeEcho = this.options.hasWaivers && (finding.byModel || found.check.exploratory);
+      if (requirement(id).level === "must" && this.options.bail && !this.options.isWaived(finding) && !mayBeEcho)
+        this.bail.abort();
     }
   }
 
-  private count(check: Check, attempt: Attempt, word: Pick<CheckResult, "trusted" | "confirmed">): void {
+  private countPairs(situation: string): void {
+    if (this.situations.has(situation)) return;
+    this.situations.add(situation);
+    const names = situation.split("\n").sort();
+    for (const [index, first] of names.entries())
+      for (const second of names.slice(index + 1)) this.pairs.add(`${first} + ${second}`);
+  }
+
+  private count(check: Check, attempt: Attempt, evidence: Evidence): void {
     for (const { reason, ids = check.covers } of attempt.trusted ?? [])
-      for (const id of ids.filter((it) => check.covers.includes(it))) word.trusted = { [id]: reason, ...word.trusted };
+      for (const id of ids.filter((it) => check.covers.includes(it)))
+        evidence.trusted = { [id]: reason, ...evidence.trusted };
     for (const id of attempt.confirmed ?? [])
-      if (check.covers.includes(id)) word.confirmed = [...new Set(word.confirmed).add(id)];
+      if (check.covers.includes(id)) evidence.confirmed = [...new Set(evidence.confirmed).add(id)];
+    if (attempt.tested)
+      evidence.situations = check.covers.filter(
+        (id) => evidence.situations?.includes(id) || attempt.tested?.includes(id),
+      );
+    for (const situation of attempt.situations ?? []) this.countPairs(situation);
     if (check.id === SCENARIO.check) this.scenario = attempt;
     for (const [dimension, name] of attempt.reached) {
       const classes = this.inputs[dimension] ?? {};

@@ -40,12 +40,16 @@ function selectRequirements(pattern: string, checks: Check[], profiles: Profile[
 export function select(
   all: Check[],
   profiles: Profile[],
-  { only: pattern, shard }: { only?: string; shard?: Observations["selection"]["shard"] },
+  { only: pattern, shard, explore }: { only?: string; explore?: boolean; shard?: Observations["selection"]["shard"] },
 ): Selection {
   const only = pattern === undefined ? undefined : selectRequirements(pattern, all, profiles);
   const checks = all
     .filter(({ covers }) => covers.some((id) => isClaimed(id, profiles)))
-    .filter(({ covers, alsoTests = [] }) => !only || [...covers, ...alsoTests].some((id) => only.includes(id)))
+    .filter(
+      ({ covers, alsoTests = [] }) => !only || explore || [...covers, ...alsoTests].some((id) => only.includes(id)),
+    )
+    // The explorer is about no one requirement, so `--only` leaves it out unless it is asked for.
+    .filter(({ exploratory = false }) => (explore ? exploratory : !(exploratory && only)))
     .filter((_check, position) => !shard || position % shard.count === shard.index - 1);
   if (checks.length === 0) throw new UsageError("This shard has no check to run. Use fewer shards.");
   return { only, checks: new Set(checks) };

@@ -1,16 +1,9 @@
 import { type Finding, keyOf } from "../../spec/judges/finding.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
-import type { Counterexample, ShownExchange } from "../../spec/schemas/report.ts";
+import { now } from "../targets/clock.ts";
+import { type Narration, narrate, type Step } from "./narration.ts";
 
-const MOST_STEPS = 40;
-const MOST_EXCHANGES = 4;
-
-/** Rendered only for a failure, since most cases pass. */
-export interface Step {
-  text(): string;
-
-  exchange?(): ShownExchange;
-}
+export type { Step };
 
 /** What a case did, and what was found on the way. */
 export class StepLog {
@@ -19,12 +12,14 @@ export class StepLog {
   /** What the case saw from outside, of which others can only take the subject's word. */
   readonly confirmed: RequirementId[] = [];
   private readonly steps: Step[] = [];
+  private readonly addedAt: number[] = [];
   private readonly found = new Map<string, Finding>();
   private readonly places = new Map<Finding, { steps: number; culprit?: Step }>();
   private readonly classes = new Map<string, [string, string]>();
 
   add(step: string | Step): void {
     this.steps.push(typeof step === "string" ? { text: () => step } : step);
+    this.addedAt.push(now());
   }
 
   /** Keeps the first finding of each kind, with the steps that led to it. */
@@ -33,6 +28,10 @@ export class StepLog {
       this.places.set(finding, { steps: this.steps.length, culprit });
       if (!this.found.has(keyOf(finding))) this.found.set(keyOf(finding), finding);
     }
+  }
+
+  culpritOf(finding: Finding): Step | undefined {
+    return this.places.get(finding)?.culprit;
   }
 
   retract(findings: Finding[]): void {
@@ -64,17 +63,9 @@ export class StepLog {
     return [...this.classes.values()];
   }
 
-  explain(finding: Finding): Pick<Counterexample, "steps" | "exchanges"> {
+  explain(finding: Finding): Narration {
     const { steps: count, culprit } = this.places.get(finding) ?? {};
-    const steps = this.steps.slice(0, count);
-    const texts = steps.map((step) => step.text());
-    const surplus = texts.length - MOST_STEPS;
-    if (surplus > 0) texts.splice(MOST_STEPS / 2, surplus + 1, `… ${surplus + 1} more steps …`);
-
-    const upToCulprit = culprit
-      ? [...steps.slice(0, steps.includes(culprit) ? steps.indexOf(culprit) : undefined), culprit]
-      : steps;
-    const shown = upToCulprit.filter((step) => step.exchange).slice(-MOST_EXCHANGES);
-    return { steps: texts, exchanges: shown.flatMap((step) => step.exchange?.() ?? []) };
+    const timed = this.steps.slice(0, count).map((step, index) => ({ step, at: this.addedAt[index] ?? 0 }));
+    return narrate(timed, culprit);
   }
 }

@@ -1,8 +1,9 @@
 import type { Finding } from "../../spec/judges/finding.ts";
-import type { Profile } from "../../spec/requirements.ts";
+import type { Profile, RequirementId } from "../../spec/requirements.ts";
 import type { ReplayFile, Trace } from "../../spec/schemas/evidence.ts";
 import type { Counterexample, Observations } from "../../spec/schemas/report.ts";
 import type { Check } from "./check.ts";
+import type { Narration } from "./narration.ts";
 import type { StepLog } from "./step-log.ts";
 
 /** One execution of one case. */
@@ -23,9 +24,12 @@ export interface Attempt {
   costly?: boolean;
   /** The classes of input that it reached. */
   reached: [dimension: string, name: string][];
+  /** The requirements whose situation its history shows, and each set of situations in which a call was judged. */
+  tested?: RequirementId[];
+  situations?: string[];
   trusted?: StepLog["trusted"];
   confirmed?: StepLog["confirmed"];
-  explain(finding: Finding): Pick<Counterexample, "steps" | "exchanges" | "log">;
+  explain(finding: Finding): Narration & Pick<Counterexample, "log">;
   trace(): Promise<Trace>;
 }
 

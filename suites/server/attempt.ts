@@ -3,10 +3,12 @@ import { type Finding, finding } from "../../spec/judges/finding.ts";
 import { Inconclusive, Lacking, Late, Violation } from "../engine/check.ts";
 import type { Attempt } from "../engine/subject.ts";
 import { shortageIn } from "../targets/shortage.ts";
-import { CaseContext, type RunSettings } from "./case/context.ts";
+import { CaseContext } from "./case/context.ts";
 import { WrongAnswer } from "./case/expect.ts";
 import type { Trouble } from "./case/retrying-transport.ts";
+import type { RunSettings } from "./case/settings.ts";
 import type { ServerCheck } from "./check.ts";
+import { diagnose } from "./history/diagnose.ts";
 import type { Collapse, Supervisor } from "./supervisor.ts";
 
 /** One try at a case. `round` counts from 1. */
@@ -107,6 +109,7 @@ export async function attemptCase(
     await runPart(() => context.reconcile());
 
   signal.removeEventListener("abort", abandon);
+  const { tested, situations } = diagnose(context);
 
   const { trouble } = transport;
   const collapse = signal.aborted ? undefined : await on.examine(since, trouble);
@@ -126,7 +129,7 @@ export async function attemptCase(
     collapse,
   );
   return {
-    attempt,
+    attempt: { ...attempt, tested: [...tested], situations: [...situations] },
     doubtful: unresponsive !== undefined || stop instanceof Late || on.collapses !== since,
     collapse: collapse && unresponsive,
     trouble: trouble?.kind,

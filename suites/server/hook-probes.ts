@@ -6,9 +6,10 @@ import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
 import type { Tool } from "../../spec/protocol.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../targets/clock.ts";
-import type { CaseContext, HookTrust } from "./case/context.ts";
+import type { CaseContext } from "./case/context.ts";
 import { hold } from "./case/mid-pass.ts";
 import { begin } from "./case/pass-plan.ts";
+import type { HookTrust } from "./case/settings.ts";
 import { property, type ServerCheck } from "./check.ts";
 
 const SIZE = 2 * MAX_BLOCK_BYTES + 100;

@@ -1,13 +1,7 @@
 import fc from "fast-check";
 import { TOOLS } from "../../spec/protocol.ts";
 import { property, type ServerCheck } from "./check.ts";
-import { compileListing, type ListedTool } from "./history/judge-mcp.ts";
-
-/** What the server's `tools/list` gave in one revision: the spec's tools by name, or why there is no list. */
-export type Listing = Map<string, ListedTool> | string;
-
-/** The revisions of MCP that a server offers, one for each era. A driver that cannot tell has `undefined` alone. */
-export type McpOffer = Map<string | undefined, Listing | undefined>;
+import { compileListing, type McpOffer } from "./history/judge-mcp.ts";
 
 /** Learns the revisions and their listings before any call is made, so that every answer can be held to them. */
 export const firstListing = (learn: (offer: McpOffer) => void): ServerCheck =>

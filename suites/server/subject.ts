@@ -1,5 +1,6 @@
 import { type Profile, requirement, SERVER_PROFILES } from "../../spec/requirements.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
+import { inRounds, type Round } from "../engine/rounds.ts";
 import type { Attempt, Pace, Subject } from "../engine/subject.ts";
 import { now, StallWatch } from "../targets/clock.ts";
 import { within } from "../targets/deadline.ts";
@@ -8,20 +9,22 @@ import { isReference } from "../targets/reference-command.ts";
 import { sharedShortage } from "../targets/shortage.ts";
 import { type Attachment, Target } from "../targets/target.ts";
 import { timeoutsAt } from "../targets/timeouts.ts";
-import { type AttemptResult, attemptCase, type CaseTry } from "./attempt.ts";
-import type { RunSettings } from "./case/context.ts";
+import { attemptCase, type CaseTry } from "./attempt.ts";
 import { unmeasured } from "./case/cost.ts";
+import type { RunSettings } from "./case/settings.ts";
 import type { Condition, ServerCheck } from "./check.ts";
 import { expectListening, firstCalls, firstPage, obstacleIn, type TargetTraits } from "./first-contact.ts";
+import type { McpOffer } from "./history/judge-mcp.ts";
 import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
 import { hookProbes } from "./hook-probes.ts";
-import { firstListing, type McpOffer } from "./mcp-contact.ts";
+import { firstListing } from "./mcp-contact.ts";
 import { defaultProfiles } from "./profiles.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
 
-const MOST_ROUNDS = 4;
+/** The first rush of a run is often all that was in a case's way, so its second try is not alone yet. */
+const ROUNDS = { most: 4, aloneFrom: 3 };
 /** Each further hang would cost its wait again, and the verdict is long settled. */
 const MOST_HANGS = 6;
 const SLOW_CASE_MS = 1_000;
@@ -36,7 +39,6 @@ export interface ServerSubjectOptions {
   timeScale: number;
 }
 
-type Timed = AttemptResult & { ms: number; stalled: boolean };
 type Described = Awaited<ReturnType<Driver["describe"]>>;
 
 function yieldsOf({ cost = [] }: ServerCheck): number {
@@ -67,6 +69,7 @@ export class ServerSubject implements Subject<ServerCheck> {
     this.profiles = profiles ?? defaultProfiles(target, described.profiles);
     this.settings = {
       profiles: this.profiles,
+      capabilities: described.capabilities ?? [],
       effort,
       timeouts,
       maxArtifactBytes: described.max_artifact_bytes,
@@ -75,6 +78,7 @@ export class ServerSubject implements Subject<ServerCheck> {
       leaks: new LeakFinder(),
       retries: { unavailable: 0, dropped: 0 },
       hooks: {},
+      slowestRestartMs: 0,
       isNewRunId: (runId, of) => runIds.isNew(runId, of.state),
     };
     const startCopy = async (): Promise<Supervisor> => new Supervisor(await target.copy(), timeouts);
@@ -155,33 +159,11 @@ export class ServerSubject implements Subject<ServerCheck> {
     if (blocked && check.covers.every((id) => blocked.profiles.includes(requirement(id).profile)))
       return [blocked.attempt];
 
-    const attempts: Attempt[] = [];
-    let queue = this.queueOf(check);
-    for (let round = 1, suspected = false; round <= MOST_ROUNDS; round++) {
-      const result = await this.scheduler.run(queue, yieldsOf(check), (on) =>
+    return inRounds(ROUNDS, (round, alone) =>
+      this.scheduler.run(alone ? "alone" : this.queueOf(check), yieldsOf(check), (on) =>
         this.attemptOn(on, { check, given, round, revision }, signal),
-      );
-      if (!result) break;
-      const { attempt, doubtful, collapse, stalled } = result;
-      if (doubtful && (stalled || !suspected)) {
-        const findings = collapse && !(stalled && result.trouble === "hung") ? [collapse] : [];
-        attempts.push({
-          ...attempt,
-          findings,
-          stoppedBy: undefined,
-          tentative: true,
-          inconclusive: "the machine stalled whenever it was tried",
-        });
-        suspected = true;
-        queue = "alone";
-      } else {
-        attempts.push({ ...attempt, costly: doubtful || (attempt.lacking && result.ms > SLOW_CASE_MS) });
-        if (!attempt.inconclusive || attempt.lacking) break;
-        // The first rush of a run is often all that was in its way.
-        if (round > 1) queue = "alone";
-      }
-    }
-    return attempts;
+      ),
+    );
   }
 
   observations(): Pick<Observations, "target" | "uncredited" | "resources" | "retries"> {
@@ -209,7 +191,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   }
 
   private declares(capability: string): boolean {
-    return this.described.capabilities?.includes(capability) ?? false;
+    return this.settings.capabilities.includes(capability);
   }
 
   private queueOf({ cost = [] }: ServerCheck): Queue {
@@ -219,7 +201,7 @@ export class ServerSubject implements Subject<ServerCheck> {
     return cost.includes("time") || cost.includes("stream") ? "waiting" : "shared";
   }
 
-  private async attemptOn(on: Supervisor, caseTry: CaseTry, signal: AbortSignal): Promise<Timed | undefined> {
+  private async attemptOn(on: Supervisor, caseTry: CaseTry, signal: AbortSignal): Promise<Round | undefined> {
     if (signal.aborted) return undefined;
     const startedAt = now();
     const result = await attemptCase(caseTry, on, this.settings, signal);
@@ -237,7 +219,16 @@ export class ServerSubject implements Subject<ServerCheck> {
       timeouts.unavailableMs = Math.min(timeouts.unavailableMs, timeouts.liveEventMs);
       if (++this.hangs >= MOST_HANGS) this.scheduler.main.lost ??= `the target hung ${MOST_HANGS} times`;
     }
-    return signal.aborted ? undefined : { ...result, stalled, ms: now() - startedAt };
+    if (signal.aborted) return undefined;
+    const { attempt, doubtful, collapse } = result;
+    const costly = doubtful || (lacking && now() - startedAt > SLOW_CASE_MS);
+    // A collapse counts whichever case caused it, unless the hang may have been this machine's.
+    const certain = collapse && !(stalled && result.trouble === "hung") ? [collapse] : [];
+    return {
+      attempt: { ...attempt, costly },
+      unconfirmed: doubtful ? { findings: certain, tentative: true } : undefined,
+      stalled,
+    };
   }
 
   private async makeFirstContact(): Promise<void> {

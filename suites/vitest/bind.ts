@@ -65,7 +65,7 @@ async function qualify(
   const subject = await suite.open({ seed, jobs, effort, timeScale });
   try {
     const replayCommand = (id: RequirementId): string => {
-      const check = qualification.runner.failures.get(id)?.check.id;
+      const check = qualification.runner.findings.counterexamples().get(id)?.check.id;
       return `RANGECHECK_SEED=${seed} ${quote(["npx", "vitest", "run", relative(".", testFile), "-t", ` ${check}$`])}`;
     };
     const qualification = new Qualification(subject, {

@@ -1,13 +1,18 @@
 import fc from "fast-check";
 import { sizeFrom } from "../../../fixtures/generators/binary.ts";
 import { type Fault, SETBACKS } from "../../../fixtures/msw/index.ts";
-import { Violation } from "../../engine/check.ts";
+import { Lacking, Violation } from "../../engine/check.ts";
 import { property } from "../check.ts";
+import type { ClientContext } from "../context.ts";
 import { expectFinished, requireFault } from "../expect.ts";
 import { anyByte, anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
 /** By then the lease that a script with an expiry hands out has ended by the clock too. */
 const EXPIRED_MS = 1_600;
+
+function requireLease({ server }: ClientContext): void {
+  if (server.lawful.leases.size === 0) throw new Lacking("the client only peeks, and has no lease of its own");
+}
 
 export const MANNER_CHECKS = [
   property({
@@ -19,8 +24,8 @@ export const MANNER_CHECKS = [
       context.offer({ size: SIZE });
       const run = await context.run({ faults: [{ kind: "expiry", at, delayMs: EXPIRED_MS }] });
       requireFault(run);
-      // A client that only peeks has no lease of its own.
-      if (context.server.lawful.leases.size > 0) expectFinished(run, "it did not go on under a new lease");
+      requireLease(context);
+      expectFinished(run, "it did not go on under a new lease");
     },
   }),
 
@@ -49,6 +54,7 @@ export const MANNER_CHECKS = [
     async run(context, size) {
       context.offer({ size });
       expectFinished(await context.run(), "it did not finish against a lawful server", "client.finishes");
+      requireLease(context);
       const leases = [...context.server.lawful.leases.values()];
       const open = leases.filter(({ state, endsAt }) => state === "open" && endsAt > Date.now()).length;
       if (open > 0) throw new Violation({ message: "it left a lease open", expected: "none", actual: `${open} open` });

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { type Binary, SALT_BYTES } from "../../../fixtures/generators/binary.ts";
 import {
   type Change,
@@ -10,8 +9,9 @@ import {
 } from "../../../fixtures/generators/damage.ts";
 import type { Handle } from "../../../spec/schemas/calls.ts";
 import { Lacking } from "../../engine/check.ts";
-import type { CaseContext } from "./context.ts";
+import type { SetUp } from "../history/operations.ts";
 import { assume } from "./expect.ts";
+import type { CaseScope } from "./scope.ts";
 import type { StoredFile } from "./stored-file.ts";
 
 const NO_WAY_TO_DAMAGE =
@@ -35,20 +35,21 @@ function describe(damage: Damage): string {
 
 /** Retained bytes, as the suite generated them. All that is expected of an artifact comes from here. */
 export class Artifact {
-  readonly handle: Handle;
   everDamaged = false;
   /** Known only for unique contents. */
   file?: StoredFile;
 
   constructor(
-    private readonly context: CaseContext,
+    private readonly context: CaseScope,
     readonly name: string,
-    readonly id: string,
+    readonly handle: Handle,
     readonly binary: Binary,
     readonly bytes: Buffer,
     readonly mediaType: string,
-  ) {
-    this.handle = { artifact_id: id, artifact_sha256: hash("sha256", bytes), byte_length: bytes.length };
+  ) {}
+
+  get id(): string {
+    return this.handle.artifact_id;
   }
 
   get size(): number {
@@ -68,23 +69,34 @@ export class Artifact {
     const edit = kind === "remove" || isStandIn(kind) ? undefined : editOf(this.bytes, damage as Change);
     assume(this.file?.inPlace !== false, "the target has moved the artifact's file");
     this.everDamaged = true;
-    if (isStandIn(kind)) this.requireFile().replace(kind);
-    else if (!this.file) await this.tamper(edit ? edited(this.bytes, edit) : null);
-    else if (edit && !(damage as Change).newFile) this.file.edit(edit);
-    else this.file.replace(edit);
-    this.context.steps.add(`damage ${this.name}: ${describe(damage)}`);
+    const how =
+      kind === "remove" ? "missing" : isStandIn(kind) ? "replaced" : edit?.length === this.size ? "changed" : "resized";
+    const about = { kind: "damage", ...this.handle, how, at: "at" in damage ? damage.at : undefined } as const;
+    const file = isStandIn(kind) ? this.requireFile() : this.file;
+    if (!file) await this.tamper(about, edit ? edited(this.bytes, edit) : null);
+    else {
+      this.context.history.atOnce(about, () => {
+        if (isStandIn(kind)) file.replace(kind);
+        else if (edit && !(damage as Change).newFile) file.edit(edit);
+        else file.replace(edit);
+      });
+    }
+    this.context.steps.add(
+      `damage ${this.name}: ${describe(damage)}${file && edit ? ", and put its modification time back" : ""}`,
+    );
     this.context.steps.reach("damage", kind);
   }
 
   async repair(): Promise<void> {
-    if (this.file) this.file.repair();
-    else await this.tamper(this.bytes);
+    if (this.file) this.context.history.atOnce({ kind: "repair", ...this.handle }, this.file.repair);
+    else await this.tamper({ kind: "repair", ...this.handle }, this.bytes);
     this.context.steps.add(`repair ${this.name}`);
   }
 
   /** Stores the very same bytes again through `tamper`. */
   rewrite(): Promise<void> {
-    return this.tamper(this.bytes);
+    // A server may take any write for damage.
+    return this.tamper({ kind: "repair", ...this.handle }, this.bytes);
   }
 
   requireFile(): StoredFile {
@@ -92,10 +104,10 @@ export class Artifact {
     return this.file;
   }
 
-  private async tamper(bytes: Buffer | null): Promise<void> {
+  private async tamper(about: SetUp, bytes: Buffer | null): Promise<void> {
     const { driver } = this.context.target;
     if (!driver.tamper) throw new Lacking(NO_WAY_TO_DAMAGE);
     if (this.context.settings.hooks.tamperUnseen) this.context.steps.trust(this.context.settings.hooks.tamperUnseen);
-    await this.context.transport.control("tampering", async () => driver.tamper?.(this.id, bytes));
+    await this.context.setUp("tampering", about, async () => driver.tamper?.(this.id, bytes));
   }
 }

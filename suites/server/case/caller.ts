@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { type Binary, bytesOf, sizeClass } from "../../../fixtures/generators/binary.ts";
 import type { Fields } from "../../../spec/judges/finding.ts";
 import { type Actor, cursorOf } from "../../../spec/judges/history.ts";
@@ -6,12 +6,15 @@ import type { Range } from "../../../spec/judges/piece.ts";
 import { DEFAULT_PAGE_LIMIT, MAX_PAGE_LIMIT, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking } from "../../engine/check.ts";
+import { now } from "../../targets/clock.ts";
 import type { Target } from "../../targets/target.ts";
-import type { Answer, PageAnswer } from "../history/recorder.ts";
+import type { Answer, PageAnswer } from "../history/answer.ts";
+import type { Grantee } from "../history/operations.ts";
 import { Artifact } from "./artifact.ts";
-import type { CaseContext } from "./context.ts";
+import type { Grant } from "./callers.ts";
 import { expectSuccess, expectThat } from "./expect.ts";
-import { Lease } from "./lease.ts";
+import { LeaseHandle } from "./lease.ts";
+import type { CaseScope } from "./scope.ts";
 import { StoredFile } from "./stored-file.ts";
 
 /** No case makes this many; a ledger that goes on past it is making events up. */
@@ -27,18 +30,48 @@ export interface Retaining {
 /** An id with a letter in it, so that it differs from its upper case. */
 export const newId = (): string => `a${randomUUID().slice(1)}`;
 
+export type Lease = LeaseHandle<Caller>;
+
 /** A principal in a workspace, with one of its tokens, calling one process of the target. */
 export class Caller {
   constructor(
-    readonly context: CaseContext,
+    readonly context: CaseScope,
     readonly name: string,
     readonly workspace: string,
     readonly principal: string,
     readonly token: string | undefined,
     readonly target: Target,
     /** None where the token was never issued. */
-    readonly actor: Actor | undefined,
+    readonly actor: Grantee | undefined,
   ) {}
+
+  /** Grants access. By default that is to a new principal in a new workspace. */
+  static async granted(
+    context: CaseScope,
+    { workspace = randomUUID(), principal = randomUUID() }: Partial<Actor> = {},
+    name?: string,
+  ): Promise<Caller> {
+    let grantedAt = 0;
+    const token = await context.setUp("granting access", { kind: "grant", workspace, principal }, () => {
+      grantedAt = now();
+      return context.target.driver.grant(workspace, principal);
+    });
+    const actor = { workspace, principal, grantedAt };
+    const grant = { name: name ?? context.callers.nameOf(actor), token, actor };
+    context.callers.add(grant);
+    for (const { tokens } of [context.leaks, context.settings.leaks]) tokens.add(token);
+    return Caller.holding(context, grant);
+  }
+
+  /** Someone who may read the workspace's ledger. */
+  static async readerOf(context: CaseScope, workspace: string): Promise<Caller> {
+    const grant = context.callers.grantedIn(workspace);
+    return grant ? Caller.holding(context, grant) : Caller.granted(context, { workspace });
+  }
+
+  private static holding(context: CaseScope, { name, token, actor }: Grant): Caller {
+    return new Caller(context, name, actor.workspace, actor.principal, token, context.target, actor);
+  }
 
   withForgedToken(token: string | undefined, name: string): Caller {
     return new Caller(
@@ -59,17 +92,17 @@ export class Caller {
 
   /** Another principal of this workspace. */
   colleague(): Promise<Caller> {
-    return this.context.grant({ workspace: this.workspace });
+    return Caller.granted(this.context, { workspace: this.workspace });
   }
 
   /** The same principal id in another workspace. */
   namesake(): Promise<Caller> {
-    return this.context.grant({ principal: this.principal });
+    return Caller.granted(this.context, { principal: this.principal });
   }
 
   /** This caller with a new token. */
   async renew(): Promise<Caller> {
-    const renewed = await this.context.grant(this, `${this.name}'`);
+    const renewed = await Caller.granted(this.context, this, `${this.name}'`);
     this.context.steps.add(`grant ${this.name} again, as ${renewed.name}`);
     return renewed;
   }
@@ -77,15 +110,17 @@ export class Caller {
   async withdraw(): Promise<void> {
     if (!this.target.driver.withdraw) throw new Lacking("the driver cannot withdraw a grant");
     this.context.callers.forget(this);
-    await this.context.transport.control("withdrawing a grant", async () =>
-      this.target.driver.withdraw?.(this.workspace, this.principal),
+    await this.context.setUp(
+      "withdrawing a grant",
+      { kind: "withdrawal", workspace: this.workspace, principal: this.principal },
+      async () => this.target.driver.withdraw?.(this.workspace, this.principal),
     );
     this.context.steps.add(`withdraw the grant of ${this.name}`);
   }
 
   async changePolicy(): Promise<void> {
     if (!this.target.driver.changePolicy) throw new Lacking("the driver cannot change a policy");
-    await this.context.transport.control("changing a policy", async () =>
+    await this.context.setUp("changing a policy", { kind: "policy change", workspace: this.workspace }, async () =>
       this.target.driver.changePolicy?.(this.workspace),
     );
     this.context.steps.add(`change the policy of the workspace of ${this.name}`);
@@ -95,13 +130,18 @@ export class Caller {
     const { context } = this;
     const { texture = "noise", mediaType = "application/octet-stream" } = binary;
     const bytes = copyOf?.bytes ?? bytesOf(binary);
+    const contents = { artifact_sha256: copyOf?.sha256 ?? hash("sha256", bytes), byte_length: bytes.length };
     const retained = await context.transport.control("retaining an artifact", () =>
-      this.target.driver.retain(this.workspace, bytes, mediaType),
+      context.history.during(
+        { kind: "retain", workspace: this.workspace, ...contents },
+        () => this.target.driver.retain(this.workspace, bytes, mediaType),
+        ({ artifact_id }) => ({ artifact_id }),
+      ),
     );
     const artifact = new Artifact(
       context,
       context.callers.nextName("artifact"),
-      retained.artifact_id,
+      { artifact_id: retained.artifact_id, ...contents },
       binary,
       bytes,
       mediaType,
@@ -127,7 +167,7 @@ export class Caller {
 
   /** A lease that is not open yet. */
   lease(artifact: Artifact, ttlSeconds = MAX_TTL_SECONDS, id = newId()): Lease {
-    return new Lease(this, this.context.callers.nextName("lease"), id, artifact, ttlSeconds);
+    return new LeaseHandle(this, this.context.callers.nextName("lease"), id, artifact, ttlSeconds);
   }
 
   open(artifact: Artifact, ttlSeconds?: number): Promise<Lease> {
@@ -135,7 +175,7 @@ export class Caller {
   }
 
   peek(artifact: Artifact, range?: Range, change?: Fields): Promise<Answer> {
-    return new Lease(this, "", "", artifact, 0).call("peek", range, { change });
+    return new LeaseHandle(this, "", "", artifact, 0).call("peek", range, { change });
   }
 
   page(query: Record<string, string | number> = {}, runId?: string): Promise<PageAnswer> {

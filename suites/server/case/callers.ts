@@ -1,18 +1,25 @@
 import type { Actor } from "../../../spec/judges/history.ts";
-import type { Caller } from "./caller.ts";
+import type { Grantee } from "../history/operations.ts";
+
+/** A token, and whom it was issued to. */
+export interface Grant {
+  name: string;
+  token: string;
+  actor: Grantee;
+}
 
 /** The id's number among these, counting it in if it is new. */
 const numberOf = (ids: string[], id: string): number => [...new Set([...ids, id])].indexOf(id) + 1;
 
 /** Who takes part in a case, and what the steps call each thing. */
 export class Callers {
-  private readonly all: Caller[] = [];
+  private readonly all: Grant[] = [];
   private readonly withdrawn = new Set<string>();
   private readonly leftOut = new Set<string>();
   private readonly counts = new Map<string, number>();
 
   get workspaces(): string[] {
-    return [...new Set(this.all.map(({ workspace }) => workspace))].filter((it) => !this.leftOut.has(it));
+    return [...new Set(this.all.map(({ actor }) => actor.workspace))].filter((it) => !this.leftOut.has(it));
   }
 
   /** Keeps a workspace's ledger from being reconciled with the case's history. */
@@ -20,8 +27,8 @@ export class Callers {
     this.leftOut.add(workspace);
   }
 
-  add(caller: Caller): void {
-    this.all.push(caller);
+  add(grant: Grant): void {
+    this.all.push(grant);
   }
 
   /** Such as "lease 2". */
@@ -32,7 +39,7 @@ export class Callers {
   }
 
   nameOf({ workspace, principal }: Actor): string {
-    const principals = this.all.map((it) => it.principal);
+    const principals = this.all.map((it) => it.actor.principal);
     const place = numberOf(this.workspaces, workspace);
     return `principal ${numberOf(principals, principal)}${place > 1 ? ` of workspace ${place}` : ""}`;
   }
@@ -42,11 +49,13 @@ export class Callers {
     this.withdrawn.add(workspace + principal);
   }
 
-  grantedIn(workspace: string): Caller | undefined {
-    return this.all.findLast((it) => it.workspace === workspace && !this.withdrawn.has(workspace + it.principal));
+  grantedIn(workspace: string): Grant | undefined {
+    return this.all.findLast(
+      ({ actor }) => actor.workspace === workspace && !this.withdrawn.has(workspace + actor.principal),
+    );
   }
 
   principalsOf(workspace: string): Set<string> {
-    return new Set(this.all.filter((it) => it.workspace === workspace).map(({ principal }) => principal));
+    return new Set(this.all.filter((it) => it.actor.workspace === workspace).map(({ actor }) => actor.principal));
   }
 }

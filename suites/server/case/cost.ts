@@ -2,8 +2,8 @@ import { MIB } from "../../../fixtures/generators/binary.ts";
 import type { Metric } from "../../../spec/schemas/ledger.ts";
 import { median } from "../../targets/percentile.ts";
 import type { ReadCounts } from "../../targets/process-tree.ts";
-import type { Answer } from "../history/recorder.ts";
-import type { CaseContext } from "./context.ts";
+import type { Answer } from "../history/answer.ts";
+import type { CaseScope } from "./scope.ts";
 import { idleTree } from "./watching.ts";
 
 /** What one read cost the target, as its processes show from outside. */
@@ -40,7 +40,7 @@ const since = (after: ReadCounts, before?: ReadCounts): ReadCounts => ({
   diskBytes: after.diskBytes - (before?.diskBytes ?? 0),
 });
 
-export async function costOf(context: CaseContext, read: () => Promise<Answer>): Promise<Cost> {
+export async function costOf(context: CaseScope, read: () => Promise<Answer>): Promise<Cost> {
   const tree = await idleTree(context);
   const peakIsReset = tree.resetPeakMemory();
   const before = { memory: tree.memoryBytes("VmRSS"), reads: tree.reads(), threads: tree.readsByThread() };
@@ -63,7 +63,7 @@ export async function costOf(context: CaseContext, read: () => Promise<Answer>):
 }
 
 /** Puts the median of each figure in the report. Passes that do not show as read calls leave those figures unavailable. */
-export function report(context: CaseContext, size: number, costs: Cost[]): void {
+export function report(context: CaseScope, size: number, costs: Cost[]): void {
   const of = (figure: (cost: Cost) => number | undefined): Metric =>
     metric(median(costs.map((cost) => figure(cost) ?? Number.NaN)));
   const ifSeen = (figure: (cost: Cost) => number): Metric =>

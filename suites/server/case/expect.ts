@@ -5,12 +5,11 @@ import type { ErrorCode } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { type Breach, Inconclusive, Violation } from "../../engine/check.ts";
 import type { Step } from "../../engine/step-log.ts";
-import type { Answer, Told } from "../history/recorder.ts";
+import type { Answer, Told } from "../history/answer.ts";
 
 // Where no requirement is named, a violation is one of the first that the check covers.
 
-export const WITHDRAWN: ErrorCode[] = ["scope_denied", "unauthenticated"];
-export const DAMAGED: ErrorCode[] = ["integrity_failed", "source_unavailable"];
+export { DAMAGED, WITHDRAWN } from "../model/reasons.ts";
 
 /** A violation that one exchange shows. */
 export class WrongAnswer extends Violation {

@@ -1,24 +1,22 @@
 import type { Fields } from "../../../spec/judges/finding.ts";
 import type { Range } from "../../../spec/judges/piece.ts";
-import { EXPIRY_GRACE_MS } from "../../../spec/limits.ts";
 import type { Tool } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
-import type { Answer, Sending } from "../history/recorder.ts";
+import type { Answer, Sender, Sending } from "../history/answer.ts";
+import { earliestEnd, latestEnd } from "../model/lease-end.ts";
 import type { Artifact } from "./artifact.ts";
-import type { Caller } from "./caller.ts";
 import { assume, expectServed, expectSuccess } from "./expect.ts";
+import type { CaseScope } from "./scope.ts";
 
-/** Between the harness's clock and the target's rounding of its own. */
-const CLOCK_SLACK_MS = 25;
 const FIRST_BYTES: Range = { offset: 0, length: 16 };
 
 /** A lease id with the artifact and lifetime that go with it, in the hands of one caller. It need not be open. */
-export class Lease {
+export class LeaseHandle<Holder extends Sender & { context: CaseScope }> {
   /** The open that created it. */
   opened?: Answer;
 
   constructor(
-    readonly caller: Caller,
+    readonly caller: Holder,
     readonly name: string,
     readonly id: string,
     readonly artifact: Artifact,
@@ -26,8 +24,8 @@ export class Lease {
   ) {}
 
   /** The same lease in another's hands. */
-  by(caller: Caller): Lease {
-    return Object.assign(new Lease(caller, this.name, this.id, this.artifact, this.ttlSeconds), {
+  by(caller: Holder): LeaseHandle<Holder> {
+    return Object.assign(new LeaseHandle(caller, this.name, this.id, this.artifact, this.ttlSeconds), {
       opened: this.opened,
     });
   }
@@ -39,18 +37,18 @@ export class Lease {
   }: {
     artifact?: Artifact;
     ttlSeconds?: number;
-  }): Lease {
-    return new Lease(this.caller, this.name, this.id, artifact, ttlSeconds);
+  }): LeaseHandle<Holder> {
+    return new LeaseHandle(this.caller, this.name, this.id, artifact, ttlSeconds);
   }
 
   /** A call answered before this time was made on a lease that had not expired. */
   get earliestEnd(): number {
-    return (this.opened?.firstSentAt ?? Number.NaN) + this.ttlSeconds * 1000 - CLOCK_SLACK_MS;
+    return earliestEnd(this.opened?.firstSentAt ?? Number.NaN, this.ttlSeconds);
   }
 
   /** A call sent after this time is made on a lease that has expired. */
   get latestEnd(): number {
-    return (this.opened?.answeredAt ?? Number.NaN) + this.ttlSeconds * 1000 + EXPIRY_GRACE_MS + CLOCK_SLACK_MS;
+    return latestEnd(this.opened?.answeredAt ?? Number.NaN, this.ttlSeconds);
   }
 
   /** The lawful input of any of the four calls. */

@@ -1,6 +1,6 @@
 import { type Binary, SALT_BYTES } from "../../../fixtures/generators/binary.ts";
 import { Lacking } from "../../engine/check.ts";
-import { poll, sleepUntil } from "../../targets/clock.ts";
+import { now, poll, sleepUntil } from "../../targets/clock.ts";
 import type { Artifact } from "./artifact.ts";
 import type { CaseContext } from "./context.ts";
 import { assume, expectServed } from "./expect.ts";
@@ -25,6 +25,7 @@ export async function hold(
     async release() {
       await context.transport.control("releasing a hold", () => holds.end(id));
       released = true;
+      context.steps.add(`release the passes over ${name}`);
     },
   };
 }
@@ -39,14 +40,16 @@ async function byHolding<Seen>(context: CaseContext, binary: Binary, planner: Pl
   if (answered() && plan.until === undefined) expectServed(await reading);
   assume(!answered() && (await waiting()) > 0, "the `hold` capability held no pass of a read");
 
+  const begunBy = now();
   const seen = (await plan.meanwhile?.()) as Seen;
   if (plan.until) await sleepUntil(plan.until, context.signal);
-  const answeredEarly = answered();
+  const [answeredEarly, outlasted] = [answered(), now()];
   await release();
   const answer = await reading;
   assume(!answeredEarly || answer.outcome !== "ok", "the `hold` capability let a read go before its release");
   if (context.settings.hooks.holdUnseen) context.steps.trust(context.settings.hooks.holdUnseen);
   assume(answer.sentAt === answer.firstSentAt, "the held read had to be sent again");
+  if (!answeredEarly) answer.operation.pass = { begunBy, outlasted };
   return { answer, seen };
 }
 

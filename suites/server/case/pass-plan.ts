@@ -1,4 +1,4 @@
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import type { CaseContext, Owned } from "./context.ts";
 
 /** One try at doing something while a read's pass is under way. */

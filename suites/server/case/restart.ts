@@ -1,10 +1,12 @@
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking } from "../../engine/check.ts";
+import { now } from "../../targets/clock.ts";
 import { within } from "../../targets/deadline.ts";
 import { DriverFault } from "../../targets/driver.ts";
 import type { Stop } from "../../targets/target.ts";
-import type { CaseContext } from "./context.ts";
+import { Caller } from "./caller.ts";
 import { assume } from "./expect.ts";
+import type { CaseScope } from "./scope.ts";
 import { Stream } from "./stream.ts";
 
 const DURABLE: RequirementId[] = ["durable.artifacts", "durable.leases", "durable.revocations", "durable.events"];
@@ -13,7 +15,7 @@ const CRASH: RequirementId[] = ["crash.state", "crash.events", "crash.interrupte
 const NO_CLOSE_FRAME = 1006;
 
 /** Credits a restart with no more than the harness saw of it. */
-function credit({ steps }: CaseContext, how: "restart" | "crash", stop: Stop): void {
+function credit({ steps }: CaseScope, how: "restart" | "crash", stop: Stop): void {
   assume(stop !== "none", "the server still answers once its command has been stopped: launch the server itself");
   if (stop === "unseen") {
     steps.trust("the harness cannot see that the driver's `restart` stops the server", [...DURABLE, ...CRASH]);
@@ -27,20 +29,23 @@ function credit({ steps }: CaseContext, how: "restart" | "crash", stop: Stop): v
 }
 
 /** Calls that are under way get no answer, and that is no fault of the target's. */
-export async function restart(context: CaseContext, how: "restart" | "crash"): Promise<void> {
+export async function restart(context: CaseScope, how: "restart" | "crash"): Promise<void> {
   const { target, transport, steps } = context;
   if (!target.canRestart)
     throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
   // A server that says goodbye on a stream was not killed.
   const needsWitness = how === "crash" && !target.process && context.hasLedger && target.driver.stream;
-  const witness = needsWitness ? await Stream.ready(await context.grant(), { staysClosed: true }) : undefined;
+  const witness = needsWitness ? await Stream.ready(await Caller.granted(context), { staysClosed: true }) : undefined;
+  const beganAt = now();
   transport.down = true;
   steps.add(how === "crash" ? "kill the target, and start it again" : "restart the target");
   steps.reach("interruption", how);
-  const stop = await target.restart(how).catch((error) => {
-    if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
-    throw error;
-  });
+  const stop = await context.history
+    .during({ kind: how }, () => target.restart(how))
+    .catch((error) => {
+      if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
+      throw error;
+    });
   if (
     stop === "unseen" &&
     !(await within(context.timeouts.promptlyMs, transport.settled()).then(
@@ -53,6 +58,7 @@ export async function restart(context: CaseContext, how: "restart" | "crash"): P
   }
   await transport.settled();
   transport.down = false;
+  context.settings.slowestRestartMs = Math.max(context.settings.slowestRestartMs, now() - beganAt);
   const saidGoodbye = stop === "seen" && (witness?.closeCode ?? NO_CLOSE_FRAME) !== NO_CLOSE_FRAME;
   credit(context, how, saidGoodbye ? "graceful" : stop);
 }

@@ -16,6 +16,9 @@ import { expectNo } from "./expect.ts";
 const MOST_REPEATS = 1_000;
 const MOST_EVENTS = 500_000;
 
+/** A server that cannot even send its close frame drops the connection, and one that pings gives up on the silence. */
+export const GIVING_UP_CODES = [1006, 1011];
+
 export interface Subscribing {
   after?: number;
   runId?: string;
@@ -120,6 +123,12 @@ export class Stream {
   resume(): void {
     this.socket?.resume();
     this.caller.context.steps.add("read the stream again");
+  }
+
+  /** Closes it as a step of the case. */
+  leave(): void {
+    this.close();
+    this.caller.context.steps.add(`${this.caller.name}: close a stream`);
   }
 
   close(): void {

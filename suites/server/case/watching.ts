@@ -3,11 +3,12 @@ import { MIB, unique } from "../../../fixtures/generators/binary.ts";
 import { Lacking } from "../../engine/check.ts";
 import { now, poll, sleepUntil } from "../../targets/clock.ts";
 import type { ProcessTree } from "../../targets/process-tree.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
+import type { Call } from "../history/operations.ts";
 import type { CaseContext } from "./context.ts";
 import { assume, expectServed } from "./expect.ts";
-
 import { begin, type Caught, type Plan, type Planner, remedyFor } from "./pass-plan.ts";
+import type { CaseScope } from "./scope.ts";
 
 const LAUNCH = "that takes a launched Linux target that is idle between calls";
 const TRIES_FOR_EACH_SIZE = 8;
@@ -19,8 +20,10 @@ const BURST_MS = 0.5;
 const FIRST_SHARE = 1 / 16;
 const LAST_SHARE = 3 / 4;
 
+type Paused<Seen> = { seen: Seen } & NonNullable<Call["pass"]>;
+
 /** The tree of a launched target, once it has stopped reading. */
-export async function idleTree(context: CaseContext, remedy = LAUNCH): Promise<ProcessTree> {
+export async function idleTree(context: CaseScope, remedy = LAUNCH): Promise<ProcessTree> {
   const tree = context.target.process?.tree;
   if (!tree?.visible) throw new Lacking(`the harness cannot watch this target's process: ${remedy}`);
   const quiet = async (): Promise<boolean> => {
@@ -41,10 +44,11 @@ async function whilePaused<Seen>(
   tree: ProcessTree,
   plan: Plan<Seen>,
   inPass: () => boolean,
-): Promise<{ seen: Seen } | undefined> {
+): Promise<Paused<Seen> | undefined> {
   tree.signal("SIGSTOP");
   try {
     if (!inPass()) return undefined;
+    const begunBy = now();
     const [acting, acted] = begin(context, Promise.resolve(plan.meanwhile?.()));
     await sleepUntil(Math.max(now() + PAUSE_MS, plan.until ?? 0), context.signal);
     for (const deadline = now() + context.timeouts.liveEventMs; !acted() && inPass() && now() < deadline; ) {
@@ -54,10 +58,11 @@ async function whilePaused<Seen>(
       await context.sleep(PAUSE_MS);
     }
     // Twice, since one sum can miss a child that is just then being counted into its parent.
+    const outlasted = now();
     const caught = acted() && inPass() && inPass();
     tree.signal("SIGCONT");
     const seen = (await acting) as Seen;
-    return caught ? { seen } : undefined;
+    return caught ? { seen, begunBy, outlasted } : undefined;
   } finally {
     tree.signal("SIGCONT");
   }
@@ -72,7 +77,7 @@ interface Aim {
 interface Watched<Seen> {
   answer: Answer;
   /** None if the pass was over before the plan had taken effect. */
-  paused?: { seen: Seen };
+  paused?: Paused<Seen>;
   /** Bytes that the target had read when it was paused, and when it answered. */
   atPause: number;
   inAll: number;
@@ -137,7 +142,10 @@ export async function byWatching<Seen>(context: CaseContext, planner: Planner<Se
         return (await watchOnce(context, size, await newPlan())).inAll;
       };
       const usual = ranToItsEnd || !paused ? inAll : await undisturbed();
-      if (provesStart(watched, usual, size, aim) && paused) return { answer, seen: paused.seen };
+      if (provesStart(watched, usual, size, aim) && paused) {
+        answer.operation.pass = { begunBy: paused.begunBy, outlasted: paused.outlasted };
+        return { answer, seen: paused.seen };
+      }
       context.steps.add("the pass was not caught under way: try again");
       // What a try damaged is not used again: the target may go on refusing it.
       if (artifact.everDamaged) break;

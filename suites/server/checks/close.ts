@@ -5,7 +5,7 @@ import { anyReading } from "../../../fixtures/generators/ranges.ts";
 import { keepBusy, times, upTo } from "../../targets/loops.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../case/expect.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { revoke } from "./support/revocation.ts";
 import { BOTH, every, only, READINGS, SMALL, WARM_AND_COLD, warmth, wrongPin } from "./support/shapes.ts";
 

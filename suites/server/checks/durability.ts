@@ -6,11 +6,11 @@ import type { RequirementId } from "../../../spec/requirements.ts";
 import { SCENARIO } from "../../../spec/schemas/evidence.ts";
 import { Late } from "../../engine/check.ts";
 import { sleepUntil } from "../../targets/clock.ts";
+import type { Lease } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
-import { expectRefusal, expectSuccess } from "../case/expect.ts";
-import type { Lease } from "../case/lease.ts";
+import { assume, expectRefusal, expectSuccess } from "../case/expect.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { advance, FACTS, type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES, verifyEach } from "./support/facts.ts";
 import { fixed, SLOW_CASES, SMALL } from "./support/shapes.ts";
 import { expectRebuilt } from "./support/slices.ts";
@@ -136,19 +136,25 @@ export const DURABILITY_CHECKS = [
       const lasting: Lease[] = [];
       for (const beforeEndMs of [1_500, 1_250, 1_000]) {
         await sleepUntil(lease.earliestEnd - beforeEndMs, context.signal);
-        lasting.push(await owner.open(artifact, context.ttl(2)));
+        lasting.push(
+          await owner.open(artifact, context.ttl(2) + Math.floor((2 * context.settings.slowestRestartMs) / 1000)),
+        );
       }
       // Late enough that a lifetime counted anew from here would end well after the original.
       await context.waitUntil(lease.earliestEnd - 500, "half a second before the ttl is over");
       await context.recreate();
       if (context.target.driver.recreate && context.target.canRestart) await context.restart("restart");
+      let inTime = 0;
       for (const it of lasting) {
         await context.waitUntil(it.earliestEnd - 200, `200 ms before the ttl of ${it.name} is over`);
         const read = await it.read();
-        if (read.answeredAt < it.earliestEnd) expectSuccess(read);
+        if (read.answeredAt >= it.earliestEnd) continue;
+        expectSuccess(read);
+        inTime += 1;
       }
       await context.waitUntil(lease.latestEnd, "a second after the longer ttl");
       for (const ended of [lease, shorter]) expectRefusal(await ended.read(), "scope_denied");
+      assume(inTime > 0, "the restart took so long that no lease was read just before its end: try --time-scale");
     },
   }),
 ];

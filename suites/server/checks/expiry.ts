@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { at } from "../../../fixtures/generators/ranges.ts";
-import { clockOffset } from "../../../spec/judges/clock.ts";
 import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { now } from "../../targets/clock.ts";
 import { keepBusy, upTo } from "../../targets/loops.ts";
+import type { Lease } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
-import { assume, expectRefusal, expectSuccess, expectThat } from "../case/expect.ts";
-import type { Lease } from "../case/lease.ts";
+import { assume, expectRefusal, expectSuccess } from "../case/expect.ts";
 import { property } from "../check.ts";
+import { expectReportedEnd } from "./support/reported-end.ts";
 import { fixed, namesOf, only, SMALL } from "./support/shapes.ts";
 
 const READ_EVERY_MS = 60;
@@ -19,21 +19,6 @@ async function leasedAtPhase(context: CaseContext, phaseMs: number, ttlSeconds: 
   const { owner, artifact } = await context.retained(SMALL);
   await context.sleep((phaseMs + 1_000 - (now() % 1_000)) % 1_000);
   return owner.open(artifact, ttlSeconds);
-}
-
-/** The true end lies between `from` and `to`, on the harness's clock. */
-function expectReportedEnd(context: CaseContext, lease: Lease, from: number, to: number): void {
-  const { least, most } = clockOffset(context.recorder.calls);
-  const [lowest, highest] = [(from + least) / 1_000 - 1, (to + most) / 1_000 + 1];
-  const reported = Number(lease.opened?.data.expires_at_epoch);
-  const expected = `from ${lowest.toFixed(2)} to ${highest.toFixed(2)}`;
-  expectThat(
-    reported >= lowest && reported <= highest,
-    "expires_at_epoch is not the lease's end",
-    expected,
-    reported,
-    "open.reported-end",
-  );
 }
 
 const ACTIVITIES = {

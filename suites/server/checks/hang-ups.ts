@@ -1,29 +1,16 @@
 import fc from "fast-check";
 import { MIB } from "../../../fixtures/generators/binary.ts";
 import { anyReading, at } from "../../../fixtures/generators/ranges.ts";
-import type { Fields } from "../../../spec/judges/finding.ts";
-import { isLast, runsOf } from "../../../spec/judges/history.ts";
+import { runsOf } from "../../../spec/judges/history.ts";
 import { Late } from "../../engine/check.ts";
 import { poll } from "../../targets/clock.ts";
 import { times } from "../../targets/loops.ts";
-import type { Caller } from "../case/caller.ts";
 import { assume, expectSuccess } from "../case/expect.ts";
 import { midPass } from "../case/mid-pass.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
-import { readsOf } from "./support/following.ts";
+import type { Answer } from "../history/answer.ts";
+import { expectAllRunsEnd, readsOf } from "./support/following.ts";
 import { only, SLOW_CASES, SMALL } from "./support/shapes.ts";
-
-async function expectAllRunsEnd(caller: Caller, atLeast: number): Promise<void> {
-  let runs: Fields[][] = [];
-  const allEnded = async (): Promise<boolean> => {
-    runs = [...runsOf((await caller.events()).filter(({ principal }) => principal === caller.principal)).values()];
-    return runs.length >= atLeast && runs.every((run) => run.some(isLast));
-  };
-  if (await poll(allEnded, caller.context.timeouts.promptlyMs, caller.context.signal)) return;
-  const actual = runs.map((run) => `${run[0]?.tool}: ${run.at(-1)?.stage}`).join(", ");
-  throw new Late({ message: "a run whose caller hung up does not end", expected: "completed or failed", actual });
-}
 
 export const HANG_UP_CHECKS = [
   property({
@@ -80,10 +67,17 @@ export const HANG_UP_CHECKS = [
     ...only(...(["read_range", "peek", "open_read", "close_read"] as const)),
     async run(context, tool) {
       const { owner, lease } = await context.leased({ size: MIB });
-      await Promise.all(
-        times(8, (ms) => lease.call(context.offered(tool), undefined, { hangUp: AbortSignal.timeout(ms + 1) })),
+      const calls = await Promise.all(
+        times(8, (ms) =>
+          lease.call(context.offered(tool), undefined, { hangUp: AbortSignal.timeout(Math.ceil(1.7 ** ms)) }),
+        ),
       );
       await expectAllRunsEnd(owner, 1);
+      const answered = new Set<unknown>([lease.opened, ...calls].map((it) => it?.runId));
+      const abandoned = (await owner.events()).some(
+        ({ run_id, parent_run_id }) => !parent_run_id && !answered.has(run_id),
+      );
+      assume(abandoned, "no call that was hung up on had reached the server");
     },
   }),
 ];

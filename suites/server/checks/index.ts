@@ -1,5 +1,5 @@
 import type { ServerCheck } from "../check.ts";
-import { MODEL_CHECKS } from "../model/index.ts";
+import { EXPLORER_CHECKS } from "../explorer/index.ts";
 import { ACCESS_CHECKS } from "./access.ts";
 import { BYSTANDER_CHECKS } from "./bystanders.ts";
 import { CLOSE_CHECKS } from "./close.ts";
@@ -8,6 +8,7 @@ import { DURABILITY_CHECKS } from "./durability.ts";
 import { EXPIRY_CHECKS } from "./expiry.ts";
 import { FILE_CHECKS } from "./files.ts";
 import { HANG_UP_CHECKS } from "./hang-ups.ts";
+import { HISTORY_CHECKS } from "./histories.ts";
 import { INPUT_CHECKS } from "./input.ts";
 import { INTEGRITY_CHECKS } from "./integrity.ts";
 import { INTEGRITY_RACE_CHECKS } from "./integrity-races.ts";
@@ -57,5 +58,6 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...CRASH_CHECKS,
   ...REPLICA_CHECKS,
   ...RESOURCE_CHECKS,
-  ...MODEL_CHECKS,
+  ...HISTORY_CHECKS,
+  ...EXPLORER_CHECKS,
 ];

@@ -5,12 +5,13 @@ import { cut, sameJson } from "../../../spec/judges/finding.ts";
 import { INLINE_LIMIT_BYTES, MAX_RANGE_BYTES, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { type ErrorCode, TOOLS, type Tool } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
+import { Lacking } from "../../engine/check.ts";
 import type { RawBody } from "../../targets/driver.ts";
 import { times } from "../../targets/loops.ts";
+import type { Lease } from "../case/caller.ts";
 import { newId } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectOutcome, expectRefusal, expectSuccess } from "../case/expect.ts";
-import type { Lease } from "../case/lease.ts";
 import { property, type ServerCheck } from "../check.ts";
 import { fixed, namesOf, SMALL, sweeps } from "./support/shapes.ts";
 
@@ -161,7 +162,9 @@ export const INPUT_CHECKS = [
         sendRaw(lease, "read_range", name, body, "whole", connection.signal);
       await send("too long", inputs.padded(json, INLINE_LIMIT_BYTES + 1, "after"));
       // A server that left the first body unread may make nothing of the second. It may not take it for a bad call.
-      expectOutcome(await send("lawful, on the same connection", json), ["ok", "garbage", "no answer"]);
+      const second = await send("lawful, on the same connection", json);
+      expectOutcome(second, ["ok", "garbage", "no answer"]);
+      if (second.outcome !== "ok") throw new Lacking("the server takes no further call on that connection");
     },
   }),
 

@@ -9,7 +9,7 @@ import { midPass } from "../case/mid-pass.ts";
 import type { Planner } from "../case/pass-plan.ts";
 import { byWatching } from "../case/watching.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { fixed, only, SLOW_CASES, UNIQUE_READING } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
@@ -75,10 +75,10 @@ export const INTEGRITY_RACE_CHECKS = [
     id: "damage-behind-a-watched-pass",
     covers: ["integrity.fresh-pass"],
     supplementary: true,
-    cost: ["much work", "process"],
+    cost: ["much work", "process", "mid-pass"],
     ...fixed,
     async run(context) {
-      const { seen } = await byWatching(context, laterReadsAfterDamage, 2);
+      const { seen } = await byWatching(context, laterReadsAfterDamage, context.canHold ? 2 : undefined);
       for (const read of seen) expectRefusal(await read, DAMAGED);
     },
   }),

@@ -6,7 +6,7 @@ import { now } from "../../targets/clock.ts";
 import { keepBusy, upTo } from "../../targets/loops.ts";
 import type { Caller } from "../case/caller.ts";
 import { expectNo, expectRefusal, expectSuccess } from "../case/expect.ts";
-import { Stream } from "../case/stream.ts";
+import { GIVING_UP_CODES, Stream } from "../case/stream.ts";
 import { property } from "../check.ts";
 import { fixed } from "./support/shapes.ts";
 import { makeCall } from "./support/traffic.ts";
@@ -17,13 +17,17 @@ const PEEKS_BEHIND = 1_200;
 const REPLAYED = 5_200;
 /** The case's leases last 300 s. */
 const FALLING_BEHIND_MS = 240_000;
-/** A server that cannot even send its close frame drops the connection, and one that pings gives up on the silence. */
-const GIVING_UP_CODES = [1006, 1011];
 
-async function expectCaughtUp(stream: Stream, events: Fields[], limitMs: number): Promise<void> {
+/** A reader that the server gave up on goes on from its last cursor, and must then have missed nothing either. */
+async function expectCaughtUp(reader: Caller, stream: Stream, events: Fields[], limitMs: number): Promise<void> {
   await stream.until(() => stream.has(events.at(-1)), limitMs);
-  const gaveUp = GIVING_UP_CODES.includes(stream.closeCode ?? 0);
-  await stream.expectExactly(gaveUp ? events.slice(0, stream.events.length) : events, "stream.slow-reader");
+  const carried = GIVING_UP_CODES.includes(stream.closeCode ?? 0) ? stream.events.length : events.length;
+  await stream.expectExactly(events.slice(0, carried), "stream.slow-reader");
+  if (carried === events.length) return;
+  await (await Stream.ready(reader, { after: stream.cursor })).expectExactly(
+    events.slice(carried),
+    "stream.slow-reader",
+  );
 }
 
 async function expectOldestRun(reader: Caller, events: Fields[]): Promise<void> {
@@ -46,8 +50,9 @@ export const LONG_LEDGER_CHECKS = [
       const closed = await owner.open(artifact);
       await closed.mustClose();
       // The recorder holds this reading against the last, for a server that compacts old events away.
-      await owner.events();
+      const first = await owner.events();
       const stream = await Stream.ready(owner);
+      await stream.expectExactly(first, "stream.replay");
       stream.pause();
       const more = upTo(PEEKS_BEHIND * Math.min(Math.max(context.settings.effort, 1), 3));
       const deadline = now() + FALLING_BEHIND_MS;
@@ -65,7 +70,7 @@ export const LONG_LEDGER_CHECKS = [
       expectSuccess(await lease.read(), "lease.lasts");
       expectRefusal(await closed.open(), "scope_denied", "open.no-revival");
       const events = await context.finalLedger(owner.workspace);
-      await context.apart(expectCaughtUp(stream, events, context.timeouts.promptlyMs));
+      await context.apart(expectCaughtUp(owner, stream, events, context.timeouts.promptlyMs));
       const replay = await Stream.ready(owner, { after: cursorOf(events.at(-REPLAYED - 1)) });
       await context.apart(replay.expectExactly(events.slice(-REPLAYED), "stream.replay"));
       await context.apart(expectOldestRun(owner, events));

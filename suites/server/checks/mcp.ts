@@ -9,6 +9,7 @@ import type { ClientOutcome } from "../../targets/mcp/official-client.ts";
 import type { CaseContext } from "../case/context.ts";
 import { assume, expectThat } from "../case/expect.ts";
 import { property } from "../check.ts";
+import { inRevision } from "../history/recorder.ts";
 import { fixed, READINGS, SMALL, wrongPin } from "./support/shapes.ts";
 
 /** In an order in which each succeeds on a new lease. */
@@ -24,7 +25,7 @@ async function expectNoThrow<Value>(
   request: () => Promise<ClientOutcome<Value>>,
 ): Promise<Value> {
   const outcome = await context.transport.control(what, request);
-  context.steps.add(`the official client: ${what}${context.inRevision}`);
+  context.steps.add(`the official client: ${what}${inRevision(context.revision)}`);
   expectThat("value" in outcome, `the official client throws at ${what}`, "no error", fieldsOf(outcome).thrown);
   return outcome.value;
 }
@@ -37,8 +38,8 @@ export const MCP_CHECKS = [
     given: anyReading,
     examples: READINGS,
     async run(context, { binary, range }) {
-      const { listing } = context;
-      context.steps.add(`list the tools${context.inRevision}`);
+      const listing = context.settings.mcp?.get(context.revision);
+      context.steps.add(`list the tools${inRevision(context.revision)}`);
       expectThat(listing instanceof Map, "tools/list gives no list", "a result with tools", listing);
       const { owner, artifact } = await context.retained(binary);
       for (const tool of toolsOf(context)) {
@@ -77,7 +78,7 @@ export const MCP_CHECKS = [
       if (results.length === 0) throw new Lacking("make the driver's replies with mcpReply");
       const succeeded = results.filter(({ outcome }) => outcome === "ok");
       assume(succeeded.length > 0 && succeeded.length < results.length, "no success and refusal came as results");
-      const { listing } = context;
+      const listing = context.settings.mcp?.get(context.revision);
       if (listing instanceof Map && [...listing.values()].some(({ unknownDialect }) => unknownDialect))
         throw new Lacking("write each outputSchema in JSON Schema 2020-12, 2019-09, draft-07 or draft-06");
     },

@@ -5,7 +5,7 @@ import { RESULTS } from "../../../spec/schemas/calls.ts";
 import { times } from "../../targets/loops.ts";
 import { expectRefusal, expectSame, expectSuccess } from "../case/expect.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { revoke } from "./support/revocation.ts";
 import { BOTH, every, only, otherHash, SMALL } from "./support/shapes.ts";
 

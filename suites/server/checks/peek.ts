@@ -4,7 +4,7 @@ import { flip } from "../../../fixtures/generators/damage.ts";
 import { anyReading, at, type Reading } from "../../../fixtures/generators/ranges.ts";
 import { elapsedOf } from "../../../spec/judges/events.ts";
 import { runsOf } from "../../../spec/judges/history.ts";
-import { PEEK_TTL_SECONDS } from "../../../spec/limits.ts";
+import { MAX_TTL_SECONDS, PEEK_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { ErrorCode } from "../../../spec/protocol.ts";
 import { now } from "../../targets/clock.ts";
 import { times } from "../../targets/loops.ts";
@@ -13,7 +13,7 @@ import type { Owned } from "../case/context.ts";
 import { expectRefusal, expectSuccess, expectThat, WITHDRAWN } from "../case/expect.ts";
 import { midPass } from "../case/mid-pass.ts";
 import { property } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { BOTH, every, fixed, namesOf, READINGS, SLOW_CASES, SMALL, wrongPin } from "./support/shapes.ts";
 import { expectSlice } from "./support/slices.ts";
 
@@ -68,6 +68,10 @@ export const PEEK_CHECKS = [
         "peek.lease",
       );
       expectRefusal(await owner.lease(artifact, undefined, ids[0]).read(range), "scope_denied", "peek.closes");
+      context.steps.trust(
+        "the lease of a peek cannot be waited out, and the codes of opens on its id do not tell its ttl",
+        ["peek.lease"],
+      );
       await owner.events();
     },
   }),
@@ -126,10 +130,8 @@ export const PEEK_CHECKS = [
       const id = String(expectSuccess(await owner.peek(artifact), "peek.result").lease_id);
       // A server may answer state_mismatch to an open on that closed lease only where the ttl is not the lease's.
       // One that does so for every ttl but one has told the ttl. Any other pattern tells nothing.
-      const matching = async (): Promise<string> => {
-        const opens = await Promise.all(
-          times(PEEK_TTL_SECONDS + 1, (index) => owner.lease(artifact, index + 1, id).open()),
-        );
+      const matching = async (most = PEEK_TTL_SECONDS + 1): Promise<string> => {
+        const opens = await Promise.all(times(most, (index) => owner.lease(artifact, index + 1, id).open()));
         return opens
           .flatMap(({ outcome, input }) =>
             outcome === "state_mismatch" ? [] : [outcome === "scope_denied" ? input.ttl_seconds : outcome],
@@ -140,6 +142,7 @@ export const PEEK_CHECKS = [
       const tooShort =
         Number(ttl) > 0 && Number(ttl) < PEEK_TTL_SECONDS && ttl === (await matching()) && ttl === (await matching());
       expectThat(!tooShort, "a peek's lease is too short", `${PEEK_TTL_SECONDS} s or more`, `${ttl} s`);
+      if (Number(ttl || (await matching(MAX_TTL_SECONDS))) >= PEEK_TTL_SECONDS) context.steps.confirm(["peek.lease"]);
     },
   }),
 

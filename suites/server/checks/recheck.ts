@@ -2,12 +2,12 @@ import fc from "fast-check";
 import { anyReading, type Reading } from "../../../fixtures/generators/ranges.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking } from "../../engine/check.ts";
+import type { Lease } from "../case/caller.ts";
 import type { Owned } from "../case/context.ts";
 import { expectRefusal, expectSuccess } from "../case/expect.ts";
-import type { Lease } from "../case/lease.ts";
 import { midPass } from "../case/mid-pass.ts";
 import { property, type ServerCheck } from "../check.ts";
-import type { Answer } from "../history/recorder.ts";
+import type { Answer } from "../history/answer.ts";
 import { REVOCATION_KINDS, type Revocation, revoke } from "./support/revocation.ts";
 import { only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
 

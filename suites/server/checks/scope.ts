@@ -4,9 +4,9 @@ import { flip } from "../../../fixtures/generators/damage.ts";
 import { anyReading, at } from "../../../fixtures/generators/ranges.ts";
 import type { Fields } from "../../../spec/judges/finding.ts";
 import type { Tool } from "../../../spec/protocol.ts";
-import { type Caller, newId } from "../case/caller.ts";
+import type { Lease } from "../case/caller.ts";
+import { Caller, newId } from "../case/caller.ts";
 import { expectOutcome, expectRefusal, expectSame, expectSuccess } from "../case/expect.ts";
-import type { Lease } from "../case/lease.ts";
 import { property } from "../check.ts";
 import { revoke } from "./support/revocation.ts";
 import {
@@ -27,7 +27,7 @@ type Stranger = (typeof STRANGERS)[number];
 const stranger = fc.constantFrom(...STRANGERS);
 
 const strangerTo = (owner: Caller, kind: Stranger): Promise<Caller> =>
-  kind === "foreigner" ? owner.context.grant() : owner[kind]();
+  kind === "foreigner" ? Caller.granted(owner.context) : owner[kind]();
 
 /** What a stranger could learn of a lease or an artifact from the order in which a server checks things. */
 const STATES = {

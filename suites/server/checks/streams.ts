@@ -48,7 +48,7 @@ export const STREAM_CHECKS = [
       const after = ahead === null ? undefined : cursorOf((await owner.events()).at(-1)) + ahead;
       // A second stream that comes and goes must not take the first with it.
       const [stream, passing] = await Promise.all([Stream.ready(reader, { after }), Stream.ready(reader, { after })]);
-      passing.close();
+      passing.leave();
       await makeCalls(lease, all);
       const answeredAt = now();
       const due = above(await owner.events(), after);

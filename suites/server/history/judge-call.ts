@@ -4,9 +4,9 @@ import { nodeCodec } from "../../../spec/judges/node-codec.ts";
 import { judgePiece, type Range } from "../../../spec/judges/piece.ts";
 import { judgeBlocks } from "../../../spec/judges/wire.ts";
 import { MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../../spec/limits.ts";
-import type { Artifact } from "../case/artifact.ts";
+import type { Contents } from "./answer.ts";
 
-function* judgeOpen({ input, data }: CallExchange, { handle, mediaType }: Artifact): Iterable<Finding> {
+function* judgeOpen({ input, data }: CallExchange, { handle, mediaType }: Contents): Iterable<Finding> {
   const expected = { lease_id: input.lease_id, ...handle, media_type: mediaType, max_range_bytes: MAX_RANGE_BYTES };
   yield* differingFields("open.result", data, expected);
   if (Number(data.read_block_bytes) > MAX_BLOCK_BYTES) {
@@ -19,7 +19,7 @@ function* judgeOpen({ input, data }: CallExchange, { handle, mediaType }: Artifa
   }
 }
 
-function judgeBytes(bytes: Uint8Array, { offset, length }: Range, artifact: Artifact): Finding[] {
+function judgeBytes(bytes: Uint8Array, { offset, length }: Range, artifact: Contents): Finding[] {
   const expected = artifact.bytes.subarray(offset, offset + Math.min(length, bytes.length));
   if (expected.equals(bytes.subarray(0, expected.length))) return [];
   const at = expected.findIndex((byte, index) => byte !== bytes[index]);
@@ -31,7 +31,7 @@ function judgeBytes(bytes: Uint8Array, { offset, length }: Range, artifact: Arti
 /** Judges the result of a lawful call by what the suite generated. For a read, it gives the bytes too. */
 export function judgeResult(
   call: CallExchange,
-  artifact: Artifact,
+  artifact: Contents,
   blockBytes?: number,
 ): { findings: Finding[]; bytes?: Uint8Array } {
   const { tool, input, data } = call;

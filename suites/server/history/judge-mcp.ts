@@ -16,6 +16,12 @@ export interface ListedTool {
   unknownDialect: boolean;
 }
 
+/** What the server's `tools/list` gave in one revision: the spec's tools by name, or why there is no list. */
+export type Listing = Map<string, ListedTool> | string;
+
+/** The revisions of MCP that a server offers, one for each era. A driver that cannot tell has `undefined` alone. */
+export type McpOffer = Map<string | undefined, Listing | undefined>;
+
 export async function compileListing(tools: Fields[], names: readonly string[]): Promise<Map<string, ListedTool>> {
   const { quietValidator } = await import("../../targets/mcp/validator.ts");
   const compile = (schema: unknown, ifInvalid: (why: string) => string | undefined): Validate => {

@@ -1,7 +1,8 @@
 import { type Fields, type Finding, finding } from "../../../spec/judges/finding.ts";
 import { callsWithoutEnd, judgeLedger, type LedgerHistory } from "../../../spec/judges/ledger.ts";
 import { judgePagesInHindsight } from "../../../spec/judges/pages.ts";
-import type { CaseContext } from "../case/context.ts";
+import { Caller } from "../case/caller.ts";
+import type { CaseScope } from "../case/scope.ts";
 
 /** Tells a last event that is late from one that never comes. Either is a failure, so this decides only its name. */
 const LATE_EVENT_WAIT_MS = 150;
@@ -17,7 +18,7 @@ const SPECIFIED = new Set([
   "recorded_at",
 ]);
 
-function* judgeSecrets({ leaks }: CaseContext, events: Fields[]): Iterable<Finding> {
+function* judgeSecrets({ leaks }: CaseScope, events: Fields[]): Iterable<Finding> {
   // Ids and times are judged by their form, which leaves no room for a secret.
   const json = JSON.stringify(
     events.map((event) => Object.keys(event).map((name) => (SPECIFIED.has(name) ? 0 : event[name]))),
@@ -28,9 +29,9 @@ function* judgeSecrets({ leaks }: CaseContext, events: Fields[]): Iterable<Findi
 }
 
 /** Reads a workspace's whole ledger at the end of a case, and holds it against all that the case saw. */
-export async function reconcile(context: CaseContext, workspace: string): Promise<Fields[]> {
+export async function reconcile(context: CaseScope, workspace: string): Promise<Fields[]> {
   const { steps, recorder } = context;
-  const reader = await context.readerOf(workspace);
+  const reader = await Caller.readerOf(context, workspace);
   const read = async (): Promise<LedgerHistory> => ({
     workspace,
     principals: context.callers.principalsOf(workspace),

@@ -1,69 +1,51 @@
 import { rangeClass } from "../../../fixtures/generators/ranges.ts";
 import { cut, type Fields, fieldsOf, finding, show } from "../../../spec/judges/finding.ts";
-import type { CallExchange, Exchange, PageExchange, Reply } from "../../../spec/judges/history.ts";
+import type { Exchange, Reply } from "../../../spec/judges/history.ts";
 import { judgePage } from "../../../spec/judges/pages.ts";
 import { judgeWire, showReply } from "../../../spec/judges/wire.ts";
 import { DEFAULT_PAGE_LIMIT, INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
-import { ledgerPath, TOOL_PATHS, type Tool } from "../../../spec/protocol.ts";
+import { ledgerPath, TOOL_PATHS } from "../../../spec/protocol.ts";
 import { INPUTS } from "../../../spec/schemas/calls.ts";
 import type { Delivery } from "../../../spec/schemas/evidence.ts";
 import { PageQuery } from "../../../spec/schemas/ledger.ts";
 import { Inconclusive, Lacking } from "../../engine/check.ts";
-import type { Step } from "../../engine/step-log.ts";
+import type { Step, StepLog } from "../../engine/step-log.ts";
 import type { RawBody } from "../../targets/driver.ts";
-import type { Artifact } from "../case/artifact.ts";
-import type { Caller } from "../case/caller.ts";
-import type { CaseContext } from "../case/context.ts";
+import type { Target } from "../../targets/target.ts";
+import type { RetryingTransport } from "../case/retrying-transport.ts";
+import type { RunSettings } from "../case/settings.ts";
+import type { Answer, CallRequest, PageAnswer, Sender } from "./answer.ts";
+import type { History } from "./history.ts";
 import { judgeResult } from "./judge-call.ts";
 import { judgeMcpResult } from "./judge-mcp.ts";
+import type { LeakFinder } from "./leaks.ts";
+import type { Call } from "./operations.ts";
 
-/** How to send a call, where that is not the plain way. */
-export interface Sending {
-  /** Fields laid over the lawful input. */
-  change?: Fields;
-  /** Sets its findings apart from those of the tool's other calls, such as "with a bad offset". */
-  variety?: string;
-  raw?: RawBody & { name: string };
-  hangUp?: AbortSignal;
+/** The parts of a case that the recorder writes to. */
+export interface Recording {
+  target: Target;
+  settings: RunSettings;
+  /** The revision of MCP that the calls use. */
+  revision?: string;
+  transport: RetryingTransport;
+  steps: StepLog;
+  history: History;
+  leaks: LeakFinder;
 }
-
-export interface CallRequest extends Sending {
-  tool: Tool;
-  input: Fields;
-  /** What the steps say of it, such as "lease 1". */
-  label: string;
-  /** What a success must be about, and the block size that its lease announced. */
-  artifact: Artifact;
-  blockBytes?: number;
-}
-
-export interface Told {
-  step: Step;
-  /** The kind of request, with nothing that varies from case to case. */
-  asked: string;
-  /** Why there was no answer. */
-  silence?: string;
-}
-
-export type Answer = CallExchange &
-  Told & {
-    /** When its first try was sent, which is before `sentAt` if the server had it try again. */
-    firstSentAt: number;
-    artifact: Artifact;
-    bytes?: Uint8Array;
-  };
-export type PageAnswer = PageExchange & Told;
 
 const MOST_DELIVERIES = 200;
 
 function stepOf(
-  caller: Caller,
+  caller: Sender,
   what: () => string,
   request: () => string,
-  { reply, outcome }: Exchange,
+  { reply, outcome, sentAt, answeredAt }: Exchange,
   silence?: string,
 ): Step {
   return {
+    sentAt,
+    answeredAt,
+    caller: caller.name,
     text: () => `${caller.name}: ${what()} → ${outcome}`,
     exchange: () => ({
       request: `${caller.name}: ${request()}`,
@@ -75,6 +57,9 @@ function stepOf(
 /** HTTP lets a server refuse a body of undeclared length in its own words, and give up on a spoiled connection. */
 const mayBeMishandled = (raw?: RawBody): boolean => raw?.framing === "chunked" || raw?.connection !== undefined;
 
+/** How a step says which revision of MCP it used. */
+export const inRevision = (revision?: string): string => (revision ? ` (MCP ${revision})` : "");
+
 const showChange = (change: Fields = {}): string =>
   Object.entries(change)
     .map(([name, value]) => (value === undefined ? `, without ${name}` : `, with ${cut(name, 40)} ${show(value)}`))
@@ -84,23 +69,29 @@ const showChange = (change: Fields = {}): string =>
 export class Recorder {
   readonly calls: Answer[] = [];
   readonly pages: PageAnswer[] = [];
+  readonly refusedPages: PageAnswer[] = [];
   readonly deliveries: Delivery[] = [];
   /** Set when the check has returned, so that a loop of calls that it left behind ends. */
   ended = false;
 
-  constructor(private readonly context: CaseContext) {}
+  constructor(private readonly context: Recording) {}
 
-  call(caller: Caller, request: CallRequest): Promise<Answer> {
+  call(caller: Sender, request: CallRequest): Promise<Answer> {
     const { tool, raw, hangUp, artifact } = request;
     const obstacle = this.obstacleTo(caller, request);
     // Not thrown, which would leave the other calls of a `Promise.all` with nobody to hear of their end.
-    if (obstacle) return this.context.background(Promise.reject(obstacle));
+    if (obstacle) {
+      const refused = Promise.reject(obstacle);
+      refused.catch(() => {});
+      return refused;
+    }
     const input = { ...request.input, ...request.change };
     const send = (): Promise<Reply> => {
       const { driver } = caller.target;
       const call = { tool, token: caller.token, input, signal: hangUp, revision: this.context.revision };
       return raw && driver.post ? driver.post(call, raw) : driver.call(call);
     };
+    const wellFormed = INPUTS[tool].safeParse(input).success;
     if (typeof request.input.offset === "number") this.context.leaks.watch(artifact.bytes, request.input.offset);
 
     let firstSentAt: number | undefined;
@@ -108,7 +99,7 @@ export class Recorder {
       firstSentAt ??= exchange.sentAt;
       const { run_id } = fieldsOf(exchange.reply?.body);
       const what = (): string =>
-        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}${this.context.inRevision}`;
+        `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}${inRevision(this.context.revision)}`;
       const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
       const answer: Answer = Object.assign(exchange, {
         actor: caller.actor,
@@ -116,6 +107,11 @@ export class Recorder {
         input,
         runId: typeof run_id === "string" ? run_id : undefined,
         byteLength: artifact.size,
+        operation: this.note(caller, exchange, {
+          tool,
+          input,
+          irregular: !wellFormed || (raw !== undefined && exchange.outcome !== "ok"),
+        }),
         artifact,
         firstSentAt,
         silence,
@@ -129,7 +125,7 @@ export class Recorder {
         ),
       });
       this.calls.push(answer);
-      this.context.steps.add(answer.step);
+      if (!request.quiet) this.context.steps.add(answer.step);
       if (answer.reply) this.judgeCall(answer, answer.reply, request);
       return answer;
     };
@@ -137,7 +133,7 @@ export class Recorder {
   }
 
   /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
-  page(caller: Caller, query: Record<string, string | number>, runId?: string, quiet = false): Promise<PageAnswer> {
+  page(caller: Sender, query: Record<string, string | number>, runId?: string, quiet = false): Promise<PageAnswer> {
     if (!caller.target.driver.page) throw new Lacking("the driver does not offer the ledger's pages");
     const texts = Object.fromEntries(Object.entries(query).map(([name, value]) => [name, String(value)]));
     const send = async (): Promise<Reply> =>
@@ -152,6 +148,7 @@ export class Recorder {
         after: Number(query.after ?? 0),
         limit: Number(query.limit ?? DEFAULT_PAGE_LIMIT),
         ofRun: runId,
+        operation: this.note(caller, exchange, { tool: "page", input: { runId }, irregular: !wellFormed }),
         items: Array.isArray(items) ? items.map(fieldsOf) : [],
         silence,
         asked: runId ? "a run's page" : "a page",
@@ -160,11 +157,30 @@ export class Recorder {
       if (!quiet) this.context.steps.add(page.step);
       if (page.reply) this.context.steps.report(judgePage(page, page.reply, wellFormed), page.step);
       if (page.outcome === "ok" && wellFormed) this.pages.push(page);
+      else this.refusedPages.push(page);
       return page;
     });
   }
 
-  private obstacleTo({ target: { driver } }: Caller, { tool, raw }: CallRequest): Inconclusive | undefined {
+  private note(
+    { actor, target }: Sender,
+    exchange: Exchange,
+    request: Pick<Call, "tool" | "input" | "irregular">,
+  ): Call {
+    const { sentAt, answeredAt, outcome, data } = exchange;
+    return this.context.history.note({
+      kind: "call",
+      ...request,
+      caller: actor,
+      sentAt,
+      endedAt: outcome === "no answer" ? Infinity : answeredAt,
+      outcome,
+      result: { lease_id: data.lease_id, expires_at_epoch: data.expires_at_epoch },
+      toReplica: target !== this.context.target,
+    });
+  }
+
+  private obstacleTo({ target: { driver } }: Sender, { tool, raw }: CallRequest): Inconclusive | undefined {
     if (this.ended) return new Inconclusive("the case has ended");
     if (driver.tools?.includes(tool) === false) return new Lacking(`the driver does not offer ${tool}`);
     return raw && !driver.post ? new Lacking("the driver sends no raw HTTP bodies") : undefined;
@@ -177,7 +193,7 @@ export class Recorder {
     steps.reach("call", tool);
     if (!mayBeMishandled(raw))
       steps.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
-    const { listing } = this.context;
+    const listing = this.context.settings.mcp?.get(this.context.revision);
     if (listing) steps.report(judgeMcpResult(answer, listing instanceof Map ? listing.get(tool) : undefined), step);
     if (runId && !this.context.settings.isNewRunId(runId, this.context.target)) {
       steps.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
@@ -192,7 +208,7 @@ export class Recorder {
     }
     // The success of a call that had to be refused is for its check to report.
     const { artifact_id = artifact.id, offset = 0 } = input;
-    if (!INPUTS[tool].safeParse(input).success || artifact_id !== artifact.id || Number(offset) > artifact.size) return;
+    if (answer.operation.irregular || artifact_id !== artifact.id || Number(offset) > artifact.size) return;
     const { findings, bytes } = judgeResult(answer, artifact, blockBytes);
     steps.report(findings, step);
     if (!bytes) return;

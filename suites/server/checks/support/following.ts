@@ -1,10 +1,11 @@
 import type { Fields } from "../../../../spec/judges/finding.ts";
-import { cursorOf } from "../../../../spec/judges/history.ts";
+import { cursorOf, isLast, runsOf } from "../../../../spec/judges/history.ts";
 import type { Tool } from "../../../../spec/protocol.ts";
 import type { RequirementId } from "../../../../spec/requirements.ts";
-import type { Caller } from "../../case/caller.ts";
+import { Late } from "../../../engine/check.ts";
+import { poll } from "../../../targets/clock.ts";
+import type { Caller, Lease } from "../../case/caller.ts";
 import { assume } from "../../case/expect.ts";
-import type { Lease } from "../../case/lease.ts";
 import type { Stream } from "../../case/stream.ts";
 import { makeCall } from "./traffic.ts";
 
@@ -29,3 +30,21 @@ export async function runUnderWay(reader: Caller, tool: Tool): Promise<string> {
 
 export const readsOf = async (caller: Caller): Promise<Fields[]> =>
   (await caller.events()).filter(({ tool, principal }) => tool === "read_range" && principal === caller.principal);
+
+export async function expectAllRunsEnd(caller: Caller, atLeast: number, ofAnyone = false): Promise<void> {
+  let runs: Fields[][] = [];
+  const allEnded = async (): Promise<boolean> => {
+    runs = [
+      ...runsOf((await caller.events()).filter(({ principal }) => ofAnyone || principal === caller.principal)).values(),
+    ];
+    return runs.length >= atLeast && runs.every((run) => run.some(isLast));
+  };
+  if (await poll(allEnded, caller.context.timeouts.promptlyMs, caller.context.signal)) return;
+  const actual = runs.map((run) => `${run[0]?.tool}: ${run.at(-1)?.stage}`).join(", ");
+  throw new Late({
+    requirement: "ledger.hang-up",
+    message: "a run whose caller hung up does not end",
+    expected: "completed or failed",
+    actual,
+  });
+}

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import type { ErrorCode } from "../../../../spec/protocol.ts";
+import type { Lease } from "../../case/caller.ts";
 import { WITHDRAWN } from "../../case/expect.ts";
-import type { Lease } from "../../case/lease.ts";
 import { namesOf } from "./shapes.ts";
 
 /** The ways to end a lease at once, with the codes that a read then gets. */

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import type { RequirementId } from "../../../../spec/requirements.ts";
 import type { Artifact } from "../../case/artifact.ts";
 import { expectSuccess, expectThat, WrongAnswer } from "../../case/expect.ts";
-import type { Answer } from "../../history/recorder.ts";
+import type { Answer } from "../../history/answer.ts";
 
 /** The recorder judges every result in detail. This is for a check whose own point is that the right bytes came. */
 export function expectSlice(read: Answer, requirement?: RequirementId): Uint8Array {

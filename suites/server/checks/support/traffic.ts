@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { unique } from "../../../../fixtures/generators/binary.ts";
 import { flip } from "../../../../fixtures/generators/damage.ts";
 import { at } from "../../../../fixtures/generators/ranges.ts";
-import type { Lease } from "../../case/lease.ts";
-import type { Answer } from "../../history/recorder.ts";
+import type { Lease } from "../../case/caller.ts";
+import type { Answer } from "../../history/answer.ts";
 import { namesOf, wrongPin } from "./shapes.ts";
 
 /** Calls that leave the lease usable. Checks of the ledger make them to have events, whatever the answers are. */

@@ -1,0 +1,51 @@
+import type { Cause, Counterexample, Observations, ReportedFinding, RequirementResult } from "../schemas/report.ts";
+import { BUILDS_ON } from "./builds-on.ts";
+
+/**
+ * Whether a finding that no check asserted only repeats one that a check did. The explorer meets a fault in other
+ * ways on each seed, and a baseline could not know them all.
+ */
+export const isEcho = (
+  { secondary, requirement, kind, broader = [] }: ReportedFinding,
+  all: ReportedFinding[],
+): boolean =>
+  secondary === true &&
+  all.some(
+    (it) => !it.secondary && (it.diagnoses?.includes(`${requirement} ${kind}`) || broader.includes(it.requirement)),
+  );
+
+/** The failed requirements that would explain this one's failure, the likeliest first. */
+function explanationsOf(id: string, findings: ReportedFinding[]): string[] {
+  const of = (which: string): ReportedFinding[] => findings.filter(({ requirement }) => requirement === which);
+  const onlyWith = (which: string): string[] =>
+    of(which)[0]?.narrower?.filter((it) => of(which).every(({ narrower }) => narrower?.includes(it))) ?? [];
+  const broader = [...of(id).flatMap((it) => it.broader ?? []), ...(BUILDS_ON[id] ?? [])];
+  // A plainer rule that fails only in this one's circumstances is not the one to blame.
+  return [...onlyWith(id), ...broader.filter((it) => !onlyWith(it).includes(id))];
+}
+
+function summaryOf({ kind = "", message, expected, actual }: Counterexample): string {
+  const [request, outcome] = kind.split(" → ");
+  return outcome ? `${request} was answered ${actual}, where it had to be ${expected}` : message;
+}
+
+/** Groups the failed requirements, each under the one whose fault explains it. The most basic cause comes first. */
+export function causesOf({ findings, failures }: Observations, results: RequirementResult[]): Cause[] {
+  const failed = results.filter(({ status }) => status === "fail");
+  const levelOf = new Map(failed.map(({ id, level }) => [id, level]));
+  const parents = new Map<string, string>();
+  const rootOf = (id: string): string => (parents.has(id) ? rootOf(parents.get(id) as string) : id);
+  // From the last to the first, so that of two which explain each other, the spec's earlier one is the cause.
+  for (const { id, level } of failed.toReversed()) {
+    const parent = explanationsOf(id, findings).find(
+      (it) => (levelOf.get(it) === "must" || levelOf.get(it) === level) && rootOf(it) !== id,
+    );
+    if (parent) parents.set(id, parent);
+  }
+  const roots = ["must", "should"].flatMap((level) => failed.filter((it) => it.level === level && !parents.has(it.id)));
+  return roots.map(({ id, text }) => {
+    const example = failures.find(({ requirement }) => requirement === id);
+    const related = failed.map((it) => it.id).filter((it) => it !== id && rootOf(it) === id);
+    return { summary: example ? summaryOf(example) : text, requirement: id, related };
+  });
+}

@@ -1,0 +1,77 @@
+import fc from "fast-check";
+import { aim, spot } from "../../../fixtures/generators/ranges.ts";
+import { ARTIFACTS, type Calling, DAMAGES, LEASE_IDS, PRINCIPALS, type Step } from "./program.ts";
+
+const one = fc.constantFrom;
+const principal = fc.nat(PRINCIPALS - 1);
+const artifact = fc.nat(ARTIFACTS - 1);
+const sometimes = <Value>(value: fc.Arbitrary<Value>): fc.Arbitrary<Value | undefined> =>
+  fc.option(value, { freq: 2, nil: undefined });
+const step = (fields: Record<string, fc.Arbitrary<unknown>>): fc.Arbitrary<Step> =>
+  fc.record(fields) as unknown as fc.Arbitrary<Step>;
+const plain = (name: Step["do"]): fc.Arbitrary<Step> => step({ do: one(name) });
+
+/** Every program opens leases and reads them. */
+export const OPEN = step({
+  do: one("open"),
+  id: sometimes(fc.nat(LEASE_IDS - 1)),
+  artifact,
+  ttl: one("long", "long", "shorter"),
+  by: one(0, 0, 1, 2, 3),
+});
+export const READ = step({ do: one("read"), aim });
+
+/** The kinds of step, of which each program uses some. */
+export const ACTIONS = {
+  close: plain("close"),
+  retry: plain("retry"),
+  reuse: fc.oneof(step({ do: one("retry"), ttl: one("long", "shorter") }), step({ do: one("retry"), artifact })),
+  peek: step({ do: one("peek"), aim }),
+  invalid: step({ do: one("invalid"), tool: fc.nat(3), spoiling: fc.nat(999) }),
+  withdraw: plain("withdraw"),
+  renew: plain("renew"),
+  policy: plain("change policy"),
+  damage: fc.oneof(
+    { weight: 3, arbitrary: step({ do: one("damage"), how: one(...DAMAGES), spot }) },
+    { weight: 1, arbitrary: plain("repair") },
+  ),
+  hold: step({ do: one("hold"), span: one(1, 1, 2, 4), peek: one(false, false, true), aim }),
+  page: fc.oneof(
+    step({
+      do: one("page"),
+      from: sometimes(fc.nat(30)),
+      limit: sometimes(one(1, 2, 3, 7, 50, 200)),
+      run: sometimes(fc.nat(9)),
+    }),
+    plain("look"),
+  ),
+  stream: fc.oneof(
+    {
+      weight: 3,
+      arbitrary: step({ do: one("subscribe"), from: sometimes(fc.nat(30)), run: one(undefined, undefined, 0, 1, 4) }),
+    },
+    { weight: 1, arbitrary: step({ do: one("stall", "leave") }) },
+  ),
+  expiry: fc.oneof(
+    step({ do: one("open"), artifact, ttl: one("brief"), id: sometimes(fc.nat(LEASE_IDS - 1)), by: one(0, 0, 2) }),
+    step({ do: one("expire"), last: one(undefined, "read", "retry") }),
+  ),
+} satisfies Record<string, fc.Arbitrary<Step>>;
+
+/** The ways to vary a step, of which each program uses some too, with how often each is applied. */
+export const MANNERS = {
+  strangers: [0.3, fc.record({ by: principal })],
+  "older tokens": [0.3, fc.record({ token: one("older") })],
+  forgeries: [0.12, fc.record({ token: fc.nat(20) })],
+  flaws: [
+    0.25,
+    fc.record({
+      flaw: one("wrong hash", "wrong hash", "wrong length", "past the end", "foreign artifact", "unknown id"),
+    }),
+  ],
+  concurrency: [0.55, fc.record({ together: one(true) })],
+  "hang-ups": [0.15, fc.record({ hangUpAfterMs: fc.integer({ min: 1, max: 8 }) })],
+  replica: [0.5, fc.record({ there: one(true) })],
+} satisfies Record<string, [number, fc.Arbitrary<Calling>]>;
+
+export type Feature = keyof typeof ACTIONS | keyof typeof MANNERS;

@@ -1,0 +1,60 @@
+import fc from "fast-check";
+import { type Cost, property, type ServerCheck } from "../check.ts";
+import { explore } from "./explore.ts";
+import { Generator, type Plan } from "./generate.ts";
+import type { Exploration } from "./program.ts";
+import { smallerThan } from "./shrink.ts";
+
+/** Each case that it gives is steered by those that it gave before. */
+class Explorations extends fc.Arbitrary<Exploration> {
+  private generator?: Generator;
+
+  constructor(private readonly plan: Plan) {
+    super();
+  }
+
+  generate(random: fc.Random): fc.Value<Exploration> {
+    this.generator ??= new Generator(this.plan, random.clone());
+    return new fc.Value(this.generator.next(), undefined);
+  }
+
+  canShrinkWithoutContext(value: unknown): value is Exploration {
+    return Array.isArray(value);
+  }
+
+  shrink(value: Exploration): fc.Stream<fc.Value<Exploration>> {
+    return fc
+      .stream(smallerThan(value)[Symbol.iterator]() as IterableIterator<Exploration>)
+      .map((it) => new fc.Value(it, undefined));
+  }
+}
+
+function explorer(id: string, cases: number, cost: Cost[], plan: Plan): ServerCheck {
+  return property({
+    id,
+    covers: ["read.result"],
+    supplementary: true,
+    exploratory: true,
+    cost,
+    given: new Explorations(plan),
+    series: () => new Explorations(plan),
+    cases,
+    run: explore,
+  });
+}
+
+export const EXPLORER_CHECKS = [
+  explorer("explore-calls", 80, ["stream"], { programs: 1, steps: 24, never: ["expiry", "replica"] }),
+  explorer("explore-expiry", 2, ["time"], { programs: 8, steps: 12, always: ["expiry"], never: ["replica"] }),
+  explorer("explore-disruptions", 2, ["process"], {
+    programs: 12,
+    steps: 10,
+    chains: [
+      ["crash", "restart", "crash"],
+      ["restart", "recreate", "restart"],
+      ["restart", "crash", "restart"],
+      ["crash", "crash", "recreate"],
+    ],
+    bursts: [1_100, 0, 280, 0, 4_200, 0, 70, 0],
+  }),
+];

@@ -1,0 +1,156 @@
+import { PEEK_TTL_SECONDS } from "../../../spec/limits.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
+import type { Call, Grantee } from "../history/operations.ts";
+import { accessReasons, wasRenewed } from "./access.ts";
+import { artifactIn, damageReasons, offsetReasons, pinReasons, type Retained } from "./artifacts.ts";
+import type { HistoryIndex } from "./history-index.ts";
+import { earliestEnd } from "./lease-end.ts";
+import { endReasons, isSameOpen, type Lease, type LeaseId, policyReasons, renewalReasons } from "./leases.ts";
+import { may, must, type Reason, WITHDRAWN } from "./reasons.ts";
+
+/** What the spec says of one call. */
+export interface Rules {
+  reasons: Reason[];
+  /** What a refusal breaks where no reason holds. */
+  success: RequirementId;
+  lease?: Lease;
+  artifact?: Retained;
+}
+
+/** A stranger's refusal may not depend on whether the thing exists. */
+const noRight = (exists: boolean, what: "lease" | "artifact"): Reason => ({
+  name: exists ? `another's ${what}` : `an unknown ${what}`,
+  codes: ["scope_denied"],
+  breaks: `scope.${what}`,
+  miscoded: exists ? "scope.no-oracle" : undefined,
+  also: exists ? ["scope.no-oracle"] : [],
+});
+
+/** The same reasons, as a requirement about another call has them. */
+const restated = (reasons: Reason[], breaks: RequirementId): Reason[] =>
+  reasons.map((it) => (it.breaks ? { ...it, breaks, miscoded: undefined, applies: it.breaks, also: [] } : it));
+
+const permitted = (reasons: Reason[]): Reason[] => reasons.map(({ name, codes }) => ({ name, codes }));
+
+function ofTakenId(index: HistoryIndex, call: Call, { lease, attempts }: LeaseId): Reason[] {
+  if (!lease || lease.from > call.endedAt) {
+    // An open that was cut off may have left a lease, in any state.
+    const earlier = attempts.some((it) => it !== call && it.sentAt < call.endedAt);
+    return may(earlier, "perhaps taken", "scope_denied", "state_mismatch");
+  }
+  if (lease.owner.principal !== call.caller?.principal)
+    return must(true, "another's lease id", "scope.taken-id", "scope_denied", "state_mismatch");
+  return [
+    ...restated(endReasons(index, call, lease), "open.no-revival"),
+    ...must(!isSameOpen(call, lease.open), "other parameters", "open.reuse", "state_mismatch"),
+  ];
+}
+
+function ofOpen(index: HistoryIndex, call: Call, { workspace }: Grantee, id: LeaseId): Rules {
+  const artifact = artifactIn(index, workspace, call.input.artifact_id);
+  const { lease } = id;
+  const ofArtifact = artifact
+    ? [...pinReasons(call, artifact, "open.pins"), ...damageReasons(index, call, artifact)]
+    : [noRight(index.retainsOf(call.input.artifact_id).length > 0, "artifact")];
+  const isRetry = lease !== undefined && lease.open !== call && lease.from < call.endedAt;
+  return {
+    reasons: [
+      ...ofArtifact,
+      ...ofTakenId(index, call, id),
+      // Its own lease may end before it is answered.
+      ...(isRetry ? [] : permitted(policyReasons(index, call, workspace, { from: call.sentAt, by: call.endedAt }))),
+      ...may(
+        call.endedAt > earliestEnd(call.sentAt, Number(call.input.ttl_seconds)),
+        "expired meanwhile",
+        "scope_denied",
+      ),
+    ],
+    success: isRetry ? "open.retry" : "open.result",
+    lease: isRetry ? lease : undefined,
+    artifact,
+  };
+}
+
+/** Gives nothing where the history does not show whose the lease is. */
+function ofReadOrClose(
+  index: HistoryIndex,
+  call: Call,
+  caller: Grantee,
+  { lease, attempts }: LeaseId,
+): Rules | undefined {
+  const success = call.tool === "read_range" ? "read.result" : "close.result";
+  if (!lease && attempts.some((it) => it.caller?.principal === caller.principal && it.sentAt < call.endedAt))
+    return undefined;
+  if (lease?.owner.principal !== caller.principal || lease.from > call.endedAt) {
+    const exists = index
+      .callsOnLeaseId(call.input.lease_id)
+      .some((it) => it.tool === "open_read" && it.outcome === "ok" && it.endedAt < call.sentAt);
+    return { reasons: [noRight(exists, "lease")], success };
+  }
+  const { artifact } = lease;
+  const unopened = may(lease.by > call.sentAt, "being opened", "scope_denied");
+  if (call.tool === "close_read") {
+    const stale = permitted(policyReasons(index, call, caller.workspace, lease));
+    const reasons = [
+      ...unopened,
+      ...pinReasons(call, artifact, "close.refused"),
+      ...stale,
+      ...renewalReasons(index, call, lease),
+    ];
+    return { reasons, success, lease, artifact };
+  }
+  const reasons = [
+    ...unopened,
+    ...endReasons(index, call, lease),
+    ...pinReasons(call, artifact, "read.pin"),
+    ...offsetReasons(call, artifact),
+    ...damageReasons(index, call, artifact),
+  ];
+  return { reasons, success, lease, artifact };
+}
+
+function ofPeek(index: HistoryIndex, call: Call, caller: Grantee): Rules {
+  const artifact = artifactIn(index, caller.workspace, call.input.artifact_id);
+  if (!artifact)
+    return {
+      reasons: [noRight(index.retainsOf(call.input.artifact_id).length > 0, "artifact")],
+      success: "peek.result",
+    };
+  const reasons = [
+    ...pinReasons(call, artifact, "open.pins"),
+    ...offsetReasons(call, artifact),
+    ...damageReasons(index, call, artifact),
+    ...policyReasons(index, call, caller.workspace, { from: call.sentAt, by: call.pass?.begunBy ?? call.endedAt }),
+    ...may(wasRenewed(index, caller, call.sentAt, call), "from before a renewal", ...WITHDRAWN, "state_mismatch"),
+    ...may(
+      call.endedAt > earliestEnd(call.sentAt, PEEK_TTL_SECONDS) || index.all("clock step").length > 0,
+      "expired meanwhile",
+      "scope_denied",
+    ),
+  ];
+  return { reasons, success: "peek.result", artifact };
+}
+
+/** All that the spec says of a regular call, given the rest of the history. Nothing, where that is not enough to judge it. */
+export function rulesFor(index: HistoryIndex, call: Call, id: LeaseId | undefined): Rules | undefined {
+  const { tool, caller } = call;
+  if (!caller) {
+    const reasons = must(true, "an unknown token", "access.token", "unauthenticated");
+    return { reasons: tool === "page" ? restated(reasons, "page.access") : reasons, success: "access.token" };
+  }
+  const access = accessReasons(index, call, caller);
+  if (tool === "page") {
+    const reasons = [
+      ...restated(access, "page.access"),
+      ...may(call.input.runId !== undefined, "a run's page", "scope_denied"),
+    ];
+    return { reasons, success: "ledger.scope" };
+  }
+  if (tool === "peek") {
+    const rules = ofPeek(index, call, caller);
+    return { ...rules, reasons: restated([...access, ...rules.reasons], "peek.admission") };
+  }
+  if (!id || call.endedAt > id.knownUntil) return undefined;
+  const rules = tool === "open_read" ? ofOpen(index, call, caller, id) : ofReadOrClose(index, call, caller, id);
+  return rules && { ...rules, reasons: [...access, ...rules.reasons] };
+}

@@ -1,0 +1,90 @@
+import type { Outcome } from "../../../spec/judges/history.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
+import type { Call, Operation } from "../history/operations.ts";
+import { rulesFor } from "./calls.ts";
+import { circumstancesOf, type Judged } from "./circumstances.ts";
+import { HistoryIndex, leaseIdOf } from "./history-index.ts";
+import { type LeaseId, leaseIdIn } from "./leases.ts";
+
+/** An answer that no order of the history's operations explains. */
+export interface Breach {
+  call: Call;
+  requirement: RequirementId;
+  /** The plainer rule that the requirement applies, if there is one. */
+  applies?: RequirementId;
+  /** Narrower requirements, which are to blame if the fault shows only in their circumstances. */
+  circumstances: RequirementId[];
+  kind: string;
+  expected: string;
+}
+
+export interface Judgement {
+  breaches: Breach[];
+  /** The requirements whose situation arose: an answer was held to them, and nothing else could have decided it. */
+  tested: Set<RequirementId>;
+  /** The sets of situations in which calls were judged, each with its names in one line. */
+  situations: Set<string>;
+}
+
+/** Any call may get these, and the judges of the wire deal with them. */
+const ALWAYS_LAWFUL: Outcome[] = ["unavailable", "no answer", "garbage"];
+
+function breachOf({ call, rules, reason }: Judged, circumstances: RequirementId[]): Breach | undefined {
+  const { tool, outcome, result } = call;
+  const allowed: Outcome[] = [...(reason ? [] : ["ok" as const]), ...rules.reasons.flatMap(({ codes }) => codes)];
+  if (!allowed.includes(outcome)) {
+    const requirement = (outcome === "ok" ? undefined : reason?.miscoded) ?? reason?.breaks ?? rules.success;
+    const expected = `${[...new Set(allowed)].join(" or ")}${reason ? ` (${reason.name})` : ""}`;
+    return { call, requirement, applies: reason?.applies, circumstances, kind: `${tool} → ${outcome}`, expected };
+  }
+  const end = rules.lease?.open.result?.expires_at_epoch;
+  if (tool !== "open_read" || outcome !== "ok" || !rules.lease || result?.expires_at_epoch === end) return undefined;
+  return {
+    call,
+    requirement: "open.retry",
+    circumstances,
+    kind: "a retried open has another end",
+    expected: `expires_at_epoch ${end}`,
+  };
+}
+
+/**
+ * Judges each answer of a history by all its other operations. A fact binds from when its operation was answered, and may
+ * hold from when that was sent. So no order has to be searched for, and the cost is about linear.
+ */
+export function judgeHistory(history: readonly Operation[]): Judgement {
+  const index = new HistoryIndex(history);
+  const judgement: Judgement = { breaches: [], tested: new Set(), situations: new Set() };
+  const ids = new Map<string, LeaseId>();
+  const idOf = (call: Call): LeaseId | undefined => {
+    if (!call.caller || call.tool === "peek" || call.tool === "page") return undefined;
+    const key = `${call.caller.workspace}/${leaseIdOf(call)}`;
+    if (!ids.has(key)) ids.set(key, leaseIdIn(index, call.caller.workspace, leaseIdOf(call)));
+    return ids.get(key);
+  };
+
+  for (const call of index.calls) {
+    if (call.irregular || ALWAYS_LAWFUL.includes(call.outcome)) continue;
+    const id = idOf(call);
+    const rules = rulesFor(index, call, id);
+    if (!rules) continue;
+    const binding = rules.reasons.filter(({ breaks }) => breaks);
+    const judged = { index, call, rules, id, reason: binding[0] };
+    const circumstances = circumstancesOf(judged);
+    const narrower = circumstances.flatMap(([, requirement]) => requirement ?? []);
+    const names = [...rules.reasons.map(({ name }) => name), ...circumstances.map(([name]) => name)];
+    if (names.length > 0) judgement.situations.add([call.tool, ...new Set(names)].join("\n"));
+
+    if (binding.length === 0)
+      for (const { also = [] } of rules.reasons) for (const it of also) judgement.tested.add(it);
+    if (binding.length === 1 || rules.reasons.length === 0)
+      for (const it of [binding[0]?.breaks ?? rules.success, ...narrower]) judgement.tested.add(it);
+
+    const breach = breachOf(judged, narrower);
+    if (!breach) continue;
+    judgement.breaches.push(breach);
+    // What such an open or close did is anyone's guess, and later answers would only repeat the fault.
+    if (id && call.tool !== "read_range") id.knownUntil = Math.min(id.knownUntil, call.endedAt);
+  }
+  return judgement;
+}
