@@ -53,8 +53,12 @@ export function valuesAt(way: Way, file: GeneratedFile, { near, distance, count:
   return valuesFor(way.addressing, first, count);
 }
 
-/** Stops a case whose read the reader lawfully declined, since that shows nothing. */
+/** Below this size, a reader that declines has shown nothing. Above it, saying so is one of the lawful outcomes. */
+export const SMALL_FILE_BYTES = 4_096;
+
+/** Stops a case whose read of a small file the reader lawfully declined. */
 export function served(judged: Judged): Judged {
-  if (judged.declined && !judged.window?.overruns) throw new Inconclusive("the reader declined its reads");
+  if (judged.declined && judged.file.size < SMALL_FILE_BYTES && !judged.window?.overruns)
+    throw new Inconclusive("the reader declined its reads");
   return judged;
 }

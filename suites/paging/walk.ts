@@ -4,7 +4,7 @@ import { fault } from "../../spec/judges/paging/fault.ts";
 import { hintsAtMore, statesMore } from "../../spec/judges/paging/remarks.ts";
 import { judgeSequence } from "../../spec/judges/paging/sequence.ts";
 import { type Values, valuesFor } from "../../spec/judges/paging/window.ts";
-import { Inconclusive } from "../engine/check.ts";
+import { served } from "./check.ts";
 import type { Judged, PagingContext } from "./context.ts";
 import type { GeneratedFile } from "./files.ts";
 import { argumentsOf } from "./schema.ts";
@@ -73,7 +73,7 @@ export async function walk(
   while (onward && (pages.length < most || idle > 0)) {
     const page: Judged = await context.read(way, file, onward.values, onward.further);
     const isUnfinished = !pages.some((it) => it.excerpt?.reach.to === it.file.size);
-    if (page.declined && isUnfinished && !page.window?.overruns) throw new Inconclusive("the reader declined a page");
+    if (page.declined && isUnfinished && !page.window?.overruns) return [...pages, served(page)];
     pages.push(page);
     const to = page.excerpt?.to ?? Math.min(page.window?.to ?? 0, page.file.size - 1);
     [idle, furthest] = to > furthest ? [0, to] : [idle + 1, furthest];

@@ -40,7 +40,10 @@ const PLACE = `(?: (?:${UNIT}|index|offset|number|position))*`;
 const ROLES: [Role, RegExp][] = [
   ["setting", /request|asked|\bmax|\blimit(?! reached)|default|per page|(page|chunk) size|omit|skip|prev/],
   ["next", /next|continu|resum/],
-  ["total", /total(?!.*(return|read|shown))|file (size|length|line|byte|char)|#(?: \w+)? (?:out )?of @|#\/@/],
+  [
+    "total",
+    /(?<!@ (?:\w+ )?of )total(?!.*(return|read|shown))|file (size|length|line|byte|char)|#(?: \w+)? (?:out )?of @|#\/@/,
+  ],
   [
     "first",
     new RegExp(

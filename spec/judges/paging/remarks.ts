@@ -47,7 +47,8 @@ function numbersIn(prose: string): Stated<number>[] {
     [...sentence.matchAll(NUMBER)].map(({ 0: text, 1: whole, 2: fraction = "", 3: rangeEnd, index }) => {
       const before = sentence.slice(Math.max(0, index - 80), index).replace(NUMBER, "#");
       const near = /(?:[\p{L}_]+[^\p{L}_]+)?[\p{L}_]+[^\p{L}_]*$/u.exec(before)?.[0] ?? before;
-      const after = /^(?:\s?[-–/]|\.\.|(?:\s[\p{L}_]+){0,2})/u.exec(sentence.slice(index + text.length))?.[0] ?? "";
+      const after =
+        /^(?:\s?[-–/]|\.\.|\s\w+ in total|(?:\s[\p{L}_]+){0,2})/u.exec(sentence.slice(index + text.length))?.[0] ?? "";
       const value = Number((whole ?? rangeEnd ?? "").replaceAll(",", "") + fraction);
       return { slot: singular(wordsOfName(`${near}@${after}`.replaceAll("..", "-"))), value, sentence };
     }),

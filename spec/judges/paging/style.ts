@@ -1,6 +1,6 @@
 import { type Excerpt, endOf, gutterOf, LINE_END } from "./align.ts";
 import type { FileText } from "./file-text.ts";
-import { isTrue, type Meaning, meaningsOf, type Sighting } from "./labels.ts";
+import { isTrue, type Meaning, meaningsOf, roleOf, type Sighting } from "./labels.ts";
 import { hintsAtMore, type Remarks } from "./remarks.ts";
 
 /** How a reader writes its answers, as first contact saw it. It is then held to that. */
@@ -11,6 +11,8 @@ export interface Style {
   words: Set<string>;
   /** What each of its numbers stood for every time. */
   meanings: Map<string, Meaning[]>;
+  /** What its numbers claim to be, truly or not. */
+  claims: Set<string>;
   /** Whether it writes anything before or after each line. */
   framesLines: boolean;
   /** The number that it gives to a file's first line, if it numbers lines. */
@@ -28,6 +30,7 @@ export const NO_STYLE: Style = {
   wordsAtEnd: new Set(),
   words: new Set(),
   meanings: new Map(),
+  claims: new Set(),
   framesLines: true,
   signalsMore: false,
 };
@@ -81,11 +84,16 @@ export function styleOf(samples: Sample[]): Style {
   const atEnd = served.filter(({ file, excerpt }) => excerpt?.reach.to === file.size);
   const before = served.filter((it) => !atEnd.includes(it));
   const wordsOf = (some: Sample[]): Set<string> => new Set(some.flatMap(({ remarks }) => [...remarks.words]));
+  const meanings = meaningsSeen(samples);
   const hints = ({ remarks }: Sample): boolean => hintsAtMore(remarks);
   return {
     wordsAtEnd: wordsOf(atEnd),
     words: wordsOf(served),
-    meanings: meaningsSeen(samples),
+    meanings,
+    claims: new Set([
+      ...[...meanings.values()].flat().map(({ of }) => of),
+      ...served.flatMap(({ remarks }) => remarks.numbers.flatMap((it) => roleOf(it) ?? [])),
+    ]),
     framesLines:
       served.some(({ excerpt }) => excerpt && framesLines(excerpt)) ||
       served.every(({ excerpt }) => excerpt?.fragments.length === 1),

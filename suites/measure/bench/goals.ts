@@ -8,6 +8,7 @@ import { packageFile } from "../../../spec/installation.ts";
 import { Report } from "../../../spec/schemas/report.ts";
 import { temporaryDirectory } from "../../targets/cleanup.ts";
 import { median } from "../../targets/percentile.ts";
+import { install } from "../survey/install.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
 import { Sample, TargetFault } from "./sample.ts";
@@ -34,6 +35,7 @@ const RANGECHECK = [process.execPath, packageFile("dist/suites/cli/bin.js")];
 const LARGE_BYTES = 64 * MIB;
 const LEAST_CASES = 1_000;
 const ROUNDS = 3;
+const FILESYSTEM_SERVER = { npm: ["@modelcontextprotocol/server-filesystem@2026.8.31"] };
 
 const against = (a: number, b: number, unit: string): string => `${rounded(a)} ${unit} against ${rounded(b)} ${unit}`;
 
@@ -83,6 +85,20 @@ export const GOALS = {
     const { ms, cases } = await qualify(["http", "--", ...NGINX_COMMAND]);
     const detail = `${number(cases)} cases`;
     return [{ what: "rangecheck http on nginx", value: ms / 1000, unit: "s", must: 5, aim: 2, detail }];
+  },
+
+  async pages() {
+    const { environment } = await install({ packages: FILESYSTEM_SERVER });
+    const command = ["env", `PATH=${environment.PATH}`, "mcp-server-filesystem", "{root}"];
+    const out = temporaryDirectory().path;
+    // That server fails a must, so the run ends with 1.
+    const args = [...RANGECHECK.slice(1), "pages", "--tool", "read_text_file", "--out", out, "--", ...command];
+    const startedAt = performance.now();
+    const { status, stderr } = spawnSync(process.execPath, args, { env: { ...process.env, GITHUB_ACTIONS: "" } });
+    const value = (performance.now() - startedAt) / 1000;
+    if (status !== 1) throw new TargetFault(`The run ended with ${status}: ${stderr}`);
+    const detail = `${number(Report.parse(JSON.parse(readFileSync(join(out, "report.json"), "utf8"))).cases)} cases`;
+    return [{ what: "rangecheck pages on the filesystem server", value, unit: "s", must: 15, aim: 5, detail }];
   },
 
   async help() {

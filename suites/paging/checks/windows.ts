@@ -50,8 +50,7 @@ const reads = ({ recipes: given, withControl, ...check }: Reads): PagingCheck =>
   });
 
 const labelsContent = ({ style }: Way): boolean =>
-  style.firstLineNumber !== undefined ||
-  [...style.meanings.values()].flat().some(({ of }) => of === "first" || of === "end");
+  style.firstLineNumber !== undefined || style.claims.has("first") || style.claims.has("end");
 
 const WIDE: Recipe = { lines: 3_000, lengths: "short", letters: "wide" };
 const DENSE = [0, 1, 2].map((salt): Recipe => ({ lines: 1_500, lengths: "uneven", letters: "wide", salt }));
@@ -167,7 +166,7 @@ export const WINDOW_CHECKS = [
     cases: 10,
     files: (recipe) => [{ recipe }],
     inapplicable: needing(
-      ({ style }) => [...style.meanings.values()].flat().some(({ of }) => ["total", "pages", "rest"].includes(of)),
+      ({ style }) => ["total", "pages", "rest"].some((it) => style.claims.has(it)),
       "its answers give no total",
     ),
     async run(context, recipe) {
