@@ -8,7 +8,7 @@ import type { Baseline } from "./baseline.ts";
 import { exampleOf, isUntestedMust } from "./outline.ts";
 import { oneLine, printable } from "./text.ts";
 
-export const EMPTY_BASELINE = `# Requirements that \`rangecheck run --baseline\` waives, each with a reason and the findings that it covers.
+export const EMPTY_BASELINE = `# Requirements that \`--baseline\` waives, each with a reason and the findings that it covers.
 schema_version: 2
 waivers:
 `;
