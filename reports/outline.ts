@@ -1,4 +1,10 @@
-import { type Counterexample, type Report, type RequirementResult, Status } from "../spec/schemas/report.ts";
+import {
+  type CheckResult,
+  type Counterexample,
+  type Report,
+  type RequirementResult,
+  Status,
+} from "../spec/schemas/report.ts";
 import { counted, duration, number, oneLine, percent } from "./text.ts";
 
 const STATUS_WORDS: Record<Status, string> = {
@@ -50,9 +56,11 @@ export const isUntestedMust = ({ level, status, left_out }: RequirementResult): 
 
 /** A check that found a failure has tried what it tries, even if that kept it from its end. */
 function notTried({ checks, failures }: Report): string[] {
-  const missed = checks.filter(
-    ({ id, tries, state }) =>
-      tries && ["not_applicable", "unverified"].includes(state) && !failures.some(({ check }) => check === id),
+  const isMissed = ({ id, state }: CheckResult): boolean =>
+    ["not_applicable", "unverified"].includes(state) && !failures.some(({ check }) => check === id);
+  // Where several checks try the same, one that applies has the telling reason.
+  const missed = [...groupBy(checks, ({ tries }) => tries)].flatMap(([tries, all]) =>
+    tries && all.every(isMissed) ? (all.find(({ state }) => state === "unverified") ?? all.slice(0, 1)) : [],
   );
   return [...groupBy(missed, ({ reason }) => reason)].map(
     ([reason, all]) => `${all.map(({ tries }) => tries).join("; ")}: ${reason}`,

@@ -62,7 +62,7 @@ export class Target {
     const { name = "rangecheck-ref", version = VERSION } = this.tested;
     const capabilities = ["hold", "recreate", "replicas", "copies"];
     if (!(this.core.storage.blobs instanceof FileBlobs)) capabilities.push("tamper");
-    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities };
+    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles: ["power"] };
   }
 
   async retain(workspace: string, request: IncomingMessage): Promise<Retained> {

@@ -37,6 +37,8 @@ export interface Exchange {
   data: Fields;
   /** None for a token that was never issued. */
   actor?: Actor;
+  /** It was refused or cut off during a storage failure, so nothing is asked of its form or of its run. */
+  excused?: boolean;
 }
 
 export interface CallExchange extends Exchange {

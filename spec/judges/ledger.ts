@@ -20,7 +20,9 @@ const bytesOf = (run: Fields[], call?: CallExchange): number | undefined =>
 /** The answered calls of a workspace whose last event is not among `events`. */
 export function callsWithoutEnd({ workspace, events, calls }: LedgerHistory): CallExchange[] {
   const ended = new Set(events.filter(isLast).map(({ run_id }) => run_id));
-  return calls.filter(({ actor, runId }) => actor?.workspace === workspace && runId && !ended.has(runId));
+  return calls.filter(
+    ({ actor, runId, excused }) => actor?.workspace === workspace && runId && !excused && !ended.has(runId),
+  );
 }
 
 function* judgeAnsweredRun(call: CallExchange, run: Fields[], children: Fields[][]): Iterable<Finding> {
@@ -56,13 +58,15 @@ function* judgeUnnamedRuns(runs: Fields[][], { workspace, principals, calls }: L
   const unanswered = calls
     .filter(({ outcome }) => outcome === "no answer" || outcome === "garbage")
     .map(({ tool }) => tool);
+  const mayHaveRemains = calls.some(({ excused, actor }) => excused && actor?.workspace === workspace);
   for (const run of runs) {
     const [first = {}] = run;
     const caller = calls.find(({ runId }) => runId === first.run_id)?.actor;
     const match = unanswered.indexOf(first.tool as CallExchange["tool"]);
     if (caller ? caller.workspace !== workspace : !principals.has(first.principal)) {
       yield finding("ledger.scope", "the ledger has another workspace's event", "only its own", show(first));
-    } else if (match < 0) {
+    } else if (mayHaveRemains) continue;
+    else if (match < 0) {
       yield finding("ledger.only-calls", "the ledger has a run that no answer named", "no such run", show(first));
     } else {
       unanswered.splice(match, 1);
@@ -101,7 +105,7 @@ export function* judgeLedger(history: LedgerHistory): Iterable<Finding> {
     const run = runs.get(call.runId);
     unnamed.delete(call.runId);
     // A token that was never issued names no workspace, so its run may be anywhere.
-    if (!call.actor) continue;
+    if (!call.actor || call.excused) continue;
     if (run) yield* judgeAnsweredRun(call, run, childrenOf.get(call.runId) ?? []);
     else
       yield finding(

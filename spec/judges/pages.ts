@@ -10,6 +10,7 @@ const PageFrame = Page.extend({ items: z.array(z.unknown()) });
 /** Judges a page by itself. `wellFormed` is false for a query that had to be refused. */
 export function* judgePage(page: PageExchange, reply: Reply, wellFormed: boolean): Iterable<Finding> {
   const { outcome, data, items, after, limit } = page;
+  if (page.excused) return;
   yield* judgeEnvelope("page.shape", reply, outcome);
   yield* judgeStatus("page.shape", reply, outcome);
   yield* judgeContentType(reply);

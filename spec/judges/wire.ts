@@ -91,6 +91,7 @@ export function* judgeContentType({ contentType, body }: Reply): Iterable<Findin
 
 /** Judges the form of any answer to a call. */
 export function* judgeWire(call: CallExchange, reply: Reply, oversized: boolean): Iterable<Finding> {
+  if (call.excused) return;
   yield* judgeEnvelope("wire.envelope", reply, call.outcome);
   yield* judgeStatus("wire.status", reply, call.outcome, oversized);
   yield* judgeRunId(call, reply);

@@ -1,5 +1,6 @@
 import { type Check, propertyFor } from "../engine/check.ts";
 import type { CaseContext } from "./case/context.ts";
+import type { EnvironmentCondition } from "./profiles.ts";
 
 /** What makes a check's cases costly, which decides when and where they run. */
 export type Cost =
@@ -7,6 +8,8 @@ export type Cost =
   | "time"
   /** It stops, watches or may wedge the process, so it has one to itself. */
   | "process"
+  /** It starts a process in a way of its own: a copy, or where the target allows none, the one in its place. */
+  | "own start"
   /** It calls `context.recreate`, which is a restart for a target without that capability. */
   | "recreate"
   /** It calls `midPass`, which without `hold` needs a quiet machine. */
@@ -22,7 +25,17 @@ export type Cost =
  * Where one of these is not met, the check is not applicable. What it needs of the driver it simply uses, and is
  * untested where that is lacking.
  */
-export type Condition = "hold" | "path" | "raw HTTP" | "status" | "replicas" | "ledger" | "tools/list" | "MCP endpoint";
+export type Condition =
+  | EnvironmentCondition
+  | "no ledger"
+  | "hold"
+  | "path"
+  | "raw HTTP"
+  | "status"
+  | "replicas"
+  | "ledger"
+  | "tools/list"
+  | "MCP endpoint";
 
 export interface Placement {
   requires?: Condition[];

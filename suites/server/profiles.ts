@@ -1,8 +1,28 @@
 import { ASSUMED_PROFILES, type Profile, SERVER_PROFILES } from "../../spec/requirements.ts";
+import { lackFor, type Means, NOT_LAUNCHED } from "../targets/environment/means.ts";
 import type { Target } from "../targets/target.ts";
 
-/** What is tested without `--profile`: the assumed profiles, and those that the target claims in its description. */
+export type EnvironmentCondition = Means | "launched" | "power";
+
+/**
+ * What is tested without `--profile`: the assumed profiles, and those that the target claims in its description. Of
+ * these, one that cannot be tested here is left out, so that a claim never costs a target its verdict.
+ */
 export function defaultProfiles(target: Target, claimed: string[] = []): Profile[] {
-  const assumed = ASSUMED_PROFILES.filter((profile) => profile !== "crash" || target.canRestart);
-  return SERVER_PROFILES.filter((profile) => [...assumed, ...claimed].includes(profile));
+  const wanted = SERVER_PROFILES.filter((profile) => [...ASSUMED_PROFILES, ...claimed].includes(profile));
+  return wanted.filter((it) => (it === "crash" ? target.canRestart : it !== "power" || !lackFor(target, "strace")));
+}
+
+/** Why the harness cannot change the target's environment in this way, if it cannot. */
+export function unmetInEnvironment(
+  condition: string,
+  target: Target,
+  profiles: Profile[],
+  claimed: string[] = [],
+): string | undefined {
+  if (condition === "launched") return target.process ? undefined : NOT_LAUNCHED;
+  if (condition === "prlimit" || condition === "strace" || condition === "libfaketime")
+    return lackFor(target, condition);
+  if (condition !== "power" || profiles.includes("power")) return undefined;
+  return (claimed.includes("power") ? lackFor(target, "strace") : undefined) ?? "the power profile is not claimed";
 }

@@ -19,7 +19,7 @@ import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
 import { hookProbes } from "./hook-probes.ts";
 import { firstListing } from "./mcp-contact.ts";
-import { defaultProfiles } from "./profiles.ts";
+import { defaultProfiles, unmetInEnvironment } from "./profiles.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -122,10 +122,13 @@ export class ServerSubject implements Subject<ServerCheck> {
       status: !givesStatus && "answers have no status on this transport",
       replicas: !this.declares("replicas") && "the target does not declare replicas",
       ledger: !this.profiles.includes("ledger") && "the ledger profile is not claimed",
+      "no ledger": this.profiles.includes("ledger") && "the ledger profile is claimed",
       "tools/list": !this.target.driver.listTools && "calls are not MCP's, or the driver has no listTools",
       "MCP endpoint": !this.target.driver.officialClient && "calls do not go to /mcp",
     };
-    return requires.map((condition) => unmet[condition]).find((reason): reason is string => Boolean(reason));
+    return requires
+      .map((it) => unmet[it] ?? unmetInEnvironment(it, this.target, this.profiles, this.described.profiles))
+      .find((reason): reason is string => Boolean(reason));
   }
 
   pace(check: ServerCheck): Pace {
@@ -197,6 +200,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   private queueOf({ cost = [] }: ServerCheck): Queue {
     const canHold = this.target.driver.hold && !this.settings.hooks.holdFault;
     if (cost.includes("quiet") || (cost.includes("mid-pass") && !canHold)) return "alone";
+    if (cost.includes("own start")) return this.declares("copies") ? "waiting" : "alone";
     if (cost.includes("process") || cost.includes("recreate")) return "own";
     return cost.includes("time") || cost.includes("stream") ? "waiting" : "shared";
   }

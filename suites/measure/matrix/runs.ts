@@ -3,6 +3,7 @@ import { HTTP_MUTANTS } from "../../../fixtures/mutants/http/index.ts";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
 import type { Mutant } from "../../../fixtures/mutants/mutant.ts";
 import { PAGING_MUTANTS } from "../../../fixtures/mutants/paging/index.ts";
+import { PYTHON_MUTANTS, PYTHON_VARIANTS, pythonWithAiohttp } from "../../../fixtures/mutants/python/index.ts";
 import { CLIENT_VARIANTS } from "../../../fixtures/variants/client/index.ts";
 import { HTTP_VARIANTS } from "../../../fixtures/variants/http/index.ts";
 import { VARIANTS } from "../../../fixtures/variants/index.ts";
@@ -28,6 +29,10 @@ export interface MatrixRun {
 
 interface Family {
   verb: MatrixRun["verb"];
+  /** What the names of its runs begin with, if not its verb. */
+  prefix?: string;
+  /** What runs `bin`, if not Node. */
+  program?: string;
   bin: string;
   /** What its command takes before the names of the changes. */
   placeholders?: string[];
@@ -51,21 +56,38 @@ const FILE_SERVERS: Family = {
 };
 const READERS: Family = {
   verb: "pages",
+  prefix: "paging/",
   bin: "dist/fixtures/mutants/paging/bin.js",
   mutants: PAGING_MUTANTS,
   variants: PAGING_VARIANTS,
 };
-const FAMILIES = [READERS, SERVERS, CLIENTS, FILE_SERVERS];
+const PYTHON_SERVERS: Family = {
+  verb: "run",
+  prefix: "python/",
+  program: pythonWithAiohttp() ?? "python3",
+  bin: "fixtures/mutants/python/run.py",
+  mutants: PYTHON_MUTANTS,
+  variants: PYTHON_VARIANTS,
+};
+const FAMILIES = [READERS, SERVERS, PYTHON_SERVERS, CLIENTS, FILE_SERVERS];
 
 const matrixRun = (
-  { verb, bin, placeholders = [], mutants, variants }: Family,
+  {
+    verb,
+    prefix = verb === "run" ? "" : `${verb}/`,
+    program = process.execPath,
+    bin,
+    placeholders = [],
+    mutants,
+    variants,
+  }: Family,
   name: string,
   changes: string[],
   breaks?: RequirementId,
 ): MatrixRun => ({
-  name: verb === "run" ? name : `${verb === "pages" ? "paging" : verb}/${name}`,
+  name: prefix + name,
   verb,
-  command: [process.execPath, packageFile(bin), ...placeholders, ...changes],
+  command: [program, packageFile(bin), ...placeholders, ...changes],
   transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,
   effort: mutants.find((it) => it.name === name)?.effort,
   breaks,

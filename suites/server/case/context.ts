@@ -65,8 +65,9 @@ export class CaseContext extends CaseScope {
     this.recorder.deliveries.push({ kind: "recreated", how: driver.recreate ? "recreate" : "restart" });
   }
 
-  restart(how: "restart" | "crash"): Promise<void> {
-    return restart(this, how);
+  /** With `dropUnsynced`, which runs while the target is down, a crash is a loss of power. */
+  restart(how: "restart" | "crash", dropUnsynced?: () => void): Promise<void> {
+    return restart(this, how, dropUnsynced);
   }
 
   async replica(): Promise<Target> {

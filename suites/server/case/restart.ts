@@ -29,7 +29,7 @@ function credit({ steps }: CaseScope, how: "restart" | "crash", stop: Stop): voi
 }
 
 /** Calls that are under way get no answer, and that is no fault of the target's. */
-export async function restart(context: CaseScope, how: "restart" | "crash"): Promise<void> {
+export async function restart(context: CaseScope, how: "restart" | "crash", dropUnsynced?: () => void): Promise<void> {
   const { target, transport, steps } = context;
   if (!target.canRestart)
     throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
@@ -41,7 +41,7 @@ export async function restart(context: CaseScope, how: "restart" | "crash"): Pro
   steps.add(how === "crash" ? "kill the target, and start it again" : "restart the target");
   steps.reach("interruption", how);
   const stop = await context.history
-    .during({ kind: how }, () => target.restart(how))
+    .during({ kind: dropUnsynced ? "power loss" : how }, () => target.restart(how, { meanwhile: dropUnsynced }))
     .catch((error) => {
       if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
       throw error;

@@ -45,6 +45,8 @@ export class RetryingTransport {
   trouble?: Trouble;
   /** Set while the case itself has the target down, so that silence is no trouble. */
   down = false;
+  /** Set from the start of a storage failure until the next restart. Any request may then be refused in any way. */
+  storageFails = false;
   private readonly pending = new Set<Promise<unknown>>();
   private waiting = newWaiting();
 
@@ -67,7 +69,8 @@ export class RetryingTransport {
       const outcome = outcomeOf(reply);
       const data = outcome === "ok" ? fieldsOf(fieldsOf(reply?.body).data) : {};
       const silence = "error" in tried ? describe(tried.error) : undefined;
-      const recorded = record({ sentAt, answeredAt: now(), reply, outcome, data }, silence);
+      const excused = this.storageFails && outcome !== "ok";
+      const recorded = record({ sentAt, answeredAt: now(), reply, outcome, data, excused }, silence);
       return { busy: outcome === "unavailable", answered: reply !== undefined, result: () => recorded };
     });
   }
@@ -109,7 +112,8 @@ export class RetryingTransport {
         const sentAt = now();
         const tried = await this.tryOnce(send, hangUp);
         const { answered, busy, result } = judge(tried, sentAt);
-        if ((answered && !busy) || this.down || hangUp.aborted || (mayDrop && !answered)) return result();
+        if ((answered && !busy) || this.down || this.storageFails || hangUp.aborted || (mayDrop && !answered))
+          return result();
         const wasKept = "error" in tried && (tried.error as Error)?.name === KeptConnectionClosed.name;
         if (answered) this.trouble ??= this.ifBusyTooLong(what, began);
         else if (!wasKept || ++closed > MOST_CLOSED_CONNECTIONS) this.trouble ??= this.ifSilent(what, tried, ++drops);

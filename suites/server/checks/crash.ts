@@ -32,7 +32,7 @@ function load(
   workers: number,
   work: () => Promise<unknown>,
   rounds: number,
-): { crash(): Promise<void> } {
+): { crash(kill?: () => Promise<void>): Promise<void> } {
   let [crashing, back] = [false, false];
   const more = upTo(rounds);
   const untilKilled = (): Promise<unknown> =>
@@ -42,14 +42,46 @@ function load(
     });
   const busy = context.background(keepBusy(workers, () => !back && more(), untilKilled));
   return {
-    async crash() {
+    async crash(kill = () => context.restart("crash")) {
       crashing = true;
-      await context.restart("crash").finally(() => {
+      await kill().finally(() => {
         back = true;
       });
       await busy;
     },
   };
+}
+
+interface Killing {
+  names: FactName[];
+  requirementOf(name: FactName): RequirementId;
+  kill?(): Promise<void>;
+}
+
+/** Establishes facts while others are being established, kills the target, and checks them all. */
+export async function killUnderLoad(
+  context: CaseContext,
+  { last, factsBefore }: { last: FactName[]; factsBefore: number },
+  { names, requirementOf, kill }: Killing,
+): Promise<void> {
+  const begin = (name: FactName): Running => FACTS[name](context, requirementOf(name));
+  const established: Running[] = [];
+  const repeatable = names.filter((name) => name !== "lease being read");
+  let count = 0;
+  const establishOne = async (): Promise<void> => {
+    const fact = begin(repeatable[count++ % repeatable.length] as FactName);
+    await fact.next();
+    await fact.next();
+    established.push(fact);
+  };
+  const lastFacts = last.map(begin);
+  await advance(lastFacts);
+  const { crash } = load(context, factsBefore > 0 ? WORKERS : 0, establishOne, MOST_FACTS);
+  await poll(() => established.length >= factsBefore, context.timeouts.promptlyMs, context.signal);
+  // The kill follows the last of these answers in the same turn, before any delayed write can happen.
+  await advance(lastFacts);
+  await crash(kill);
+  await verifyEach(context, [...lastFacts, ...established]);
 }
 
 const killedUnderLoad = (
@@ -65,25 +97,7 @@ const killedUnderLoad = (
     cost: ["much work", "process"],
     given: fc.record({ last: allOf(names), factsBefore: fc.noBias(fc.nat(20)) }),
     cases: 1,
-    async run(context, { last, factsBefore }) {
-      const established: Running[] = [];
-      const repeatable = names.filter((name) => name !== "lease being read");
-      let count = 0;
-      const establishOne = async (): Promise<void> => {
-        const fact = FACTS[repeatable[count++ % repeatable.length] as FactName](context, requirement);
-        await fact.next();
-        await fact.next();
-        established.push(fact);
-      };
-      const lastFacts = last.map((name) => FACTS[name](context, requirement));
-      await advance(lastFacts);
-      const { crash } = load(context, factsBefore > 0 ? WORKERS : 0, establishOne, MOST_FACTS);
-      await poll(() => established.length >= factsBefore, context.timeouts.promptlyMs, context.signal);
-      // The kill follows the last of these answers in the same turn, before any delayed write can happen.
-      await advance(lastFacts);
-      await crash();
-      await verifyEach(context, [...lastFacts, ...established]);
-    },
+    run: (context, given) => killUnderLoad(context, given, { names, requirementOf: () => requirement }),
   });
 
 const unfinishedRuns = async (reader: Caller): Promise<Fields[][]> =>

@@ -9,12 +9,7 @@ const saved = (check, seed: number, effort = 1) =>
 test("every server requirement has a check that it cannot pass without", () => {
   const covered = new Set(SERVER_CHECKS.filter(({ supplementary }) => !supplementary).flatMap(({ covers }) => covers));
   const missing = REQUIREMENTS.filter(({ id, profile }) => SUITE_OF_PROFILE[profile] === "run" && !covered.has(id));
-  expect(missing.map(({ id }) => id)).toEqual([
-    "power.state",
-    "power.events",
-    "storage.unavailable",
-    "lease.clock-step",
-  ]);
+  expect(missing).toEqual([]);
 });
 
 test("no two checks have one id", () => {
@@ -24,7 +19,9 @@ test("no two checks have one id", () => {
 test("a run generates at least 1,000 cases, and 25 for each property that needs no wait or restart", () => {
   const generated = (check) => casesOf(check, 1, 1).length - (check.examples?.length ?? 0);
   const waits = ({ cost = [], requires = [] }) =>
-    [...cost, ...requires].some((need) => ["time", "process", "recreate", "mid-pass", "hold"].includes(need));
+    [...cost, ...requires].some((need) =>
+      ["time", "process", "own start", "recreate", "mid-pass", "hold"].includes(need),
+    );
   const properties = SERVER_CHECKS.filter((check) => generated(check) > 0 && !waits(check));
   expect(properties.filter((check) => generated(check) < 25).map(({ id }) => id)).toEqual([]);
   expect(properties.reduce((sum, check) => sum + generated(check), 0)).toBeGreaterThanOrEqual(1_000);

@@ -2,6 +2,7 @@ import type { ServerCheck } from "../check.ts";
 import { EXPLORER_CHECKS } from "../explorer/index.ts";
 import { ACCESS_CHECKS } from "./access.ts";
 import { BYSTANDER_CHECKS } from "./bystanders.ts";
+import { CLOCK_STEP_CHECKS } from "./clock-step.ts";
 import { CLOSE_CHECKS } from "./close.ts";
 import { CRASH_CHECKS } from "./crash.ts";
 import { DURABILITY_CHECKS } from "./durability.ts";
@@ -18,13 +19,16 @@ import { MCP_CHECKS } from "./mcp.ts";
 import { OPEN_CHECKS } from "./open.ts";
 import { PAGE_CHECKS } from "./pages.ts";
 import { PEEK_CHECKS } from "./peek.ts";
+import { POWER_CHECKS } from "./power.ts";
 import { QUIET_SPELL_CHECKS } from "./quiet-spell.ts";
 import { READ_CHECKS } from "./read.ts";
 import { RECHECK_CHECKS } from "./recheck.ts";
+import { REGION_CHECKS } from "./region.ts";
 import { REPLICA_CHECKS } from "./replicas.ts";
 import { RESOURCE_CHECKS } from "./resources.ts";
 import { RUN_STREAM_CHECKS } from "./run-streams.ts";
 import { SCOPE_CHECKS } from "./scope.ts";
+import { STORAGE_CHECKS } from "./storage.ts";
 import { STREAM_ACCESS_CHECKS } from "./stream-access.ts";
 import { STREAM_CHECKS } from "./streams.ts";
 import { WIRE_CHECKS } from "./wire.ts";
@@ -56,6 +60,10 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...STREAM_ACCESS_CHECKS,
   ...LONG_LEDGER_CHECKS,
   ...CRASH_CHECKS,
+  ...STORAGE_CHECKS,
+  ...POWER_CHECKS,
+  ...CLOCK_STEP_CHECKS,
+  ...REGION_CHECKS,
   ...REPLICA_CHECKS,
   ...RESOURCE_CHECKS,
   ...HISTORY_CHECKS,

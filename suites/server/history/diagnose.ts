@@ -32,6 +32,7 @@ export function diagnose({ history, recorder, steps }: CaseScope): Judgement {
   const survival: RequirementId[] = [];
   if (kinds.includes("restart") || kinds.includes("recreate")) survival.push("durable.events");
   if (kinds.includes("crash")) survival.push("crash.events");
+  if (kinds.includes("power loss")) survival.push("power.events");
   for (const finding of asserted)
     if (/^(ledger|page|stream)\./.test(finding.requirement)) finding.circumstances ??= survival;
   return judgement;

@@ -28,7 +28,7 @@ export type SetUp =
   | ({ kind: "retain"; workspace: string; artifact_id?: string } & Omit<Handle, "artifact_id">)
   | ({ kind: "damage"; how: "changed" | "resized" | "missing" | "replaced"; at?: number } & Handle)
   | ({ kind: "repair" } & Handle)
-  | { kind: Disruption }
+  | { kind: Disruption | "power loss" }
   | { kind: "burst" | "storage fault" | "clock step" };
 
 export interface Call extends Span {

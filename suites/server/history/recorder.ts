@@ -174,7 +174,8 @@ export class Recorder {
       caller: actor,
       sentAt,
       endedAt: outcome === "no answer" ? Infinity : answeredAt,
-      outcome,
+      // A refusal during a storage failure says no more than this one does.
+      outcome: exchange.excused && outcome !== "no answer" ? "unavailable" : outcome,
       result: { lease_id: data.lease_id, expires_at_epoch: data.expires_at_epoch },
       toReplica: target !== this.context.target,
     });

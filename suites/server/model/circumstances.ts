@@ -39,6 +39,7 @@ function ofDistance({ index, call, rules: { lease, artifact }, reason }: Judged)
     ...when(kinds.has("recreate"), "after recreation", durable),
     ...when(kinds.has("restart"), "after a restart", durable),
     ...when(kinds.has("crash"), "after a kill", "crash.state"),
+    ...when(kinds.has("power loss"), "after a loss of power", "power.state"),
     ...when(
       call.toReplica || reason?.since?.toReplica || lease?.open.toReplica,
       "with a replica",

@@ -1,6 +1,6 @@
 import { groupBy } from "../../../reports/outline.ts";
 import type { Actor } from "../../../spec/judges/history.ts";
-import type { Call, Operation, OperationOf } from "../history/operations.ts";
+import type { Call, Disruption, Operation, OperationOf } from "../history/operations.ts";
 
 const keyOf = ({ workspace, principal }: Actor): string => `${workspace}/${principal}`;
 
@@ -16,7 +16,7 @@ function lookUp<Item>(items: Item[], by: (item: Item) => unknown): (key: unknown
 /** A history's operations by what they are about, so that judging a call looks only at what bears on it. */
 export class HistoryIndex {
   readonly calls: Call[];
-  readonly disruptions: OperationOf<"recreate" | "restart" | "crash">[];
+  readonly disruptions: OperationOf<Disruption | "power loss">[];
   readonly policyChangesIn: (workspace: unknown) => OperationOf<"policy change">[];
   readonly retainsOf: (artifactId: unknown) => OperationOf<"retain">[];
   /** By the SHA-256, since equal contents may share a file. */
@@ -30,14 +30,14 @@ export class HistoryIndex {
 
   constructor(history: readonly Operation[]) {
     // What was cut off takes no effect once its process is gone.
-    const stops = history.filter(({ kind, unsure }) => (kind === "restart" || kind === "crash") && !unsure);
+    const stops = history.filter(({ kind, unsure }) => ["restart", "crash", "power loss"].includes(kind) && !unsure);
     const bounded = history.map((operation) => {
       const stop = operation.endedAt === Infinity && stops.find(({ endedAt }) => endedAt > operation.sentAt);
       return stop ? { ...operation, endedAt: stop.endedAt } : operation;
     });
     this.byKind = lookUp(bounded, ({ kind }) => kind);
     this.calls = this.all("call");
-    this.disruptions = this.all("recreate", "restart", "crash");
+    this.disruptions = this.all("recreate", "restart", "crash", "power loss");
     this.byActor = lookUp(this.all("grant", "withdrawal"), keyOf);
     this.policyChangesIn = lookUp(this.all("policy change"), ({ workspace }) => workspace);
     this.retainsOf = lookUp(this.all("retain"), ({ artifact_id }) => artifact_id);

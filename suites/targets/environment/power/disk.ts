@@ -5,6 +5,8 @@ export class DiskFile {
   inDoubt = false;
   /** It was opened with O_SYNC or O_DSYNC. */
   writesThrough = false;
+  /** Writes that the kill cut off, which may have been made or not. */
+  readonly cutOffWrites: (() => void)[] = [];
   length = 0;
   private room: Buffer = Buffer.alloc(0);
   /** `synced` is a view of `room`, until something in it changes. */

@@ -39,6 +39,8 @@ export class PageCache {
   readonly root = new DiskFolder();
   /** How many changes to the directory it has seen. */
   changes = 0;
+  /** The kill cut off a call that may have changed a name. */
+  nameCutOff = false;
   private readonly opened = new Map<number, Opened>();
 
   /** `roots` are the spellings of the directory's path. */
@@ -51,12 +53,12 @@ export class PageCache {
     for (const node of this.root.nodes()) node.sync();
   }
 
-  /** A sync that was cut off counts as made. What else was cut off shows as a difference from the real directory. */
+  /** A sync that was cut off counts as made. */
   follow({ name, args, result }: SystemCall): void {
     if (SYNCS_OF_ALL.includes(name)) this.syncAll();
     else if (SYNCS.includes(name)) this.sync(args);
     else if (name === "msync") for (const node of this.root.nodes()) node instanceof DiskFile && node.sync();
-    else if (result === undefined) return;
+    else if (result === undefined) this.noteCutOff(name, args);
     else if (OPENS.includes(name)) this.open(name === "creat" ? "O_CREAT|O_TRUNC" : args, result);
     else if (OF_NAMES.includes(name)) this.changeNames(name, args);
     else if (name.endsWith("chdir")) this.workingDirectory = this.paths(args)[0] ?? descriptorsIn(args)[0]?.path ?? "";
@@ -64,6 +66,15 @@ export class PageCache {
     else
       for (const { number, path } of descriptorsIn(args))
         this.changeFile(name, args, Number(result), this.nodeAt(path), this.opened.get(number));
+  }
+
+  private noteCutOff(name: string, args: string): void {
+    this.nameCutOff ||= OPENS.includes(name) || OF_NAMES.includes(name);
+    const [{ number = -1, path = "" } = {}] = descriptorsIn(args);
+    const file = this.nodeAt(path);
+    if (!(file instanceof DiskFile) || !WRITES.includes(name)) return;
+    const { length } = Buffer.concat(stringsIn(args));
+    file.cutOffWrites.push(() => this.changeFile(name, args, length, file, this.opened.get(number)));
   }
 
   private paths(args: string): string[] {

@@ -44,7 +44,10 @@ export class PowerSupply {
       if (--settling === 0) cache.syncAll();
     }
     if (cache.changes === 0) throw new Refused("the target was not seen to write under RANGECHECK_STATE_DIR");
-    return undoUnsynced(cache.root, directory);
+    const { lost, inDoubt } = undoUnsynced(cache.root, directory);
+    // SQLite rebuilds its shared memory at each start.
+    const matters = (path: string): boolean => !path.endsWith("-shm") && !(cache.nameCutOff && path.endsWith("/"));
+    return { lost, inDoubt: inDoubt.filter(matters) };
   }
 
   close(): void {

@@ -26,7 +26,9 @@ function verify(folder: DiskFolder, root: string, at: string, loss: Loss): void 
     const path = join(at, name);
     if (node instanceof DiskFolder) verify(node, root, path, loss);
     else {
-      node.inDoubt ||= !readFileSync(join(root, path)).equals(node.contents);
+      const contents = readFileSync(join(root, path));
+      for (const write of node.cutOffWrites) if (!contents.equals(node.contents)) write();
+      node.inDoubt ||= !contents.equals(node.contents);
       if (node.inDoubt) loss.inDoubt.push(path);
     }
   }

@@ -1,0 +1,127 @@
+import { unique } from "../../../../fixtures/generators/binary.ts";
+import type { Outcome } from "../../../../spec/judges/history.ts";
+import { MAX_BLOCK_BYTES, MAX_PAGE_LIMIT } from "../../../../spec/limits.ts";
+import { ERROR_CODES } from "../../../../spec/protocol.ts";
+import type { RequirementId } from "../../../../spec/requirements.ts";
+import type { Lease } from "../../case/caller.ts";
+import type { CaseContext, Owned } from "../../case/context.ts";
+import { DAMAGED, expectOutcome, expectRefusal, expectSame, expectSuccess } from "../../case/expect.ts";
+import type { Answer, PageAnswer } from "../../history/answer.ts";
+import { FACTS, type FactName } from "./facts.ts";
+import { type Revocation, revoke } from "./revocation.ts";
+import { expectSlice } from "./slices.ts";
+
+/** What the acts of one episode work on. */
+export interface Scene extends Owned {
+  context: CaseContext;
+  lease: Lease;
+  /** The codes that its artifact may get, during the episode and after it. */
+  damage: Outcome[];
+  /** The files of the artifacts that it reads. */
+  paths: string[];
+  /** No file may be longer while the episode lasts. */
+  limitBytes: number;
+}
+
+/**
+ * A fact whose one call meets a storage failure. Its second `yield` tells whether that call was refused, although it
+ * was lawful. What follows runs after a restart.
+ */
+export type Act = (scene: Scene) => AsyncGenerator<boolean | undefined, void>;
+
+/** Its pass takes several reads. */
+export const SEVERAL_BLOCKS = unique(2 * MAX_BLOCK_BYTES + 1_000);
+const ACROSS_BLOCKS = { offset: MAX_BLOCK_BYTES - 100, length: 200 };
+const ANY_REFUSAL: Outcome[] = [...ERROR_CODES, "garbage", "no answer"];
+
+function wasRefused({ context, damage }: Scene, answer: Answer | PageAnswer): boolean {
+  const inviting: Outcome[] = ["ok", "unavailable", "no answer", ...damage];
+  context.goOnAfter("storage.unavailable", () => expectOutcome(answer, inviting));
+  return answer.outcome !== "ok";
+}
+
+/** A set-up call that is refused throws, and so ends its fact. */
+const fromFact = (name: FactName, requirement: RequirementId): Act =>
+  async function* ({ context }) {
+    for await (const _stage of FACTS[name](context, requirement)) yield false;
+  };
+
+/** A server that cannot read or write its records must not take that for permission. */
+const readAfter = (kind: Revocation, requirement: RequirementId): Act =>
+  async function* ({ context }) {
+    const { lease } = await context.leased({ size: 100 });
+    await revoke(lease, kind);
+    yield;
+    const read = await lease.read();
+    context.goOnAfter(requirement, () => expectOutcome(read, ANY_REFUSAL));
+  };
+
+export const ACTS = {
+  async *open(scene) {
+    const lease = scene.owner.lease(scene.artifact);
+    yield;
+    const opened = await lease.open();
+    yield wasRefused(scene, opened);
+    if (scene.damage.length > 0) return;
+    if (opened.outcome === "ok") expectSlice(await lease.read(), "durable.leases");
+    // An open that was refused has opened the lease or nothing, so it can be repeated either way.
+    const { expires_at_epoch } = expectSuccess(await lease.open(), "open.retry");
+    if (opened.outcome !== "ok") expectSlice(await lease.read(), "open.retry");
+    else expectSame(expires_at_epoch, opened.data.expires_at_epoch, "the lease's end has moved", "durable.leases");
+  },
+  async *close(scene) {
+    const lease = await scene.owner.open(scene.artifact);
+    yield;
+    const refused = wasRefused(scene, await lease.close());
+    yield refused;
+    if (refused) expectSuccess(await lease.close(), "close.idempotent");
+    expectRefusal(await lease.read(), "scope_denied", "durable.revocations");
+  },
+  // The recorder judges the bytes of these three, and the ledger is reconciled with them at the end.
+  async *read(scene) {
+    yield;
+    yield wasRefused(scene, await scene.lease.read(ACROSS_BLOCKS));
+  },
+  async *peek(scene) {
+    yield;
+    yield wasRefused(scene, await scene.lease.call(scene.context.offered("peek"), ACROSS_BLOCKS));
+  },
+  async *page(scene) {
+    if (!scene.context.hasLedger) return;
+    yield;
+    yield wasRefused(scene, await scene.owner.page({ limit: MAX_PAGE_LIMIT }));
+  },
+  async *"read of damaged bytes"({ context, owner, paths }) {
+    const artifact = await owner.retain(SEVERAL_BLOCKS);
+    const lease = await owner.open(artifact);
+    await artifact.damage({ kind: "flip", at: artifact.size - 1 });
+    if (artifact.file) paths.push(artifact.file.path);
+    yield;
+    const read = await lease.read();
+    context.goOnAfter("integrity.outside-range", () => expectOutcome(read, ANY_REFUSAL));
+  },
+  async *"artifact just over the limit"(scene) {
+    yield;
+    const size = Math.min(scene.limitBytes + 100, scene.context.largeBytes);
+    const lease = scene.owner.lease(await scene.owner.retain(unique(size)));
+    yield false;
+    expectSuccess(await lease.open(), "durable.artifacts");
+    expectSlice(await lease.read({ offset: size - 100, length: 100 }), "durable.artifacts");
+  },
+  "read after a close": readAfter("close", "close.ends-lease"),
+  "read after a withdrawal": readAfter("withdrawal", "access.withdrawn"),
+  "read after a policy change": readAfter("policy change", "access.policy"),
+  artifact: fromFact("artifact", "durable.artifacts"),
+  token: fromFact("token", "durable.artifacts"),
+  withdrawal: fromFact("withdrawal", "durable.revocations"),
+  "policy change": fromFact("policy change", "durable.revocations"),
+} satisfies Record<string, Act>;
+
+export type ActName = keyof typeof ACTS;
+
+/** What was there before the failure. */
+export async function expectSceneWhole({ lease, damage }: Scene): Promise<void> {
+  const read = await lease.read(ACROSS_BLOCKS);
+  const lostBytes = DAMAGED.some((code) => code === read.outcome);
+  expectOutcome(read, ["ok", ...damage], lostBytes ? "durable.artifacts" : "durable.leases");
+}
