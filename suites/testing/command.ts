@@ -43,12 +43,13 @@ export function project(files: Record<string, string> = {}) {
   return folder;
 }
 
-export const rangecheck = (args: string[], cwd = scratch()) => execute([process.execPath, BIN, ...args], cwd);
+export const rangecheck = (args: string[], cwd = scratch(), environment = {}) =>
+  execute([process.execPath, BIN, ...args], cwd, environment);
 
 /** A run that must reach a verdict. */
-export async function run(args: string[], cwd?: string) {
+export async function run(args: string[], cwd?: string, environment = {}) {
   const path = join(scratch(), "report.json");
-  const result = await rangecheck(["run", "--out", dirname(path), ...args], cwd);
+  const result = await rangecheck(["run", "--out", dirname(path), ...args], cwd, environment);
   if (!existsSync(path)) throw new Error(`The run reached no verdict: ${result.output}`);
   const report: Report = JSON.parse(readFileSync(path, "utf8"));
   const having = (status: string) =>
