@@ -12,8 +12,11 @@ export function clockOffset(exchanges: Exchange[]): { least: number; most: numbe
     reply?.date ? [{ date: reply.date, sentAt, answeredAt }] : [],
   );
   if (dated.length === 0) return { least: -SAME_CLOCK_MS, most: SAME_CLOCK_MS };
-  const least = Math.max(...dated.map(({ date, answeredAt }) => date - answeredAt));
-  const mostIfFresh = Math.min(...dated.map(({ date, sentAt }) => date + DATE_STEP_MS - sentAt));
+  const least = dated.reduce((most, { date, answeredAt }) => Math.max(most, date - answeredAt), -Infinity);
+  const mostIfFresh = dated.reduce(
+    (soonest, { date, sentAt }) => Math.min(soonest, date + DATE_STEP_MS - sentAt),
+    Infinity,
+  );
   // Where the harness's own clock explains the headers, a stale one can only have hidden that it is the server's too.
   const sameClock = least <= SAME_CLOCK_MS && mostIfFresh >= -DATE_STALE_MS;
   const most = sameClock ? Math.max(mostIfFresh, 0) : Math.max(mostIfFresh, least) + DATE_STALE_MS;

@@ -29,11 +29,11 @@ export interface Check<Context = never, Given = unknown> {
 
 /** Gives a suite its way to write a check. The type of a case comes from its generator alone, and the examples are held to that. */
 export const propertyFor =
-  <Context, Further = unknown>() =>
+  <Context, Further = unknown>(defaults: Pick<Check, "cases"> = {}) =>
   <Given>(
     check: Omit<Check<Context, NoInfer<Given>>, "given"> & Further & { given: Arbitrary<Given> },
   ): Check<Context> & Further =>
-    check as Check<Context> & Further;
+    ({ ...defaults, ...check }) as Check<Context> & Further;
 
 export type Breach = Omit<Finding, "requirement"> & { requirement?: RequirementId };
 

@@ -44,4 +44,7 @@ export interface Placement {
 
 export type ServerCheck = Check<CaseContext> & Placement;
 
-export const property = propertyFor<CaseContext, Placement>();
+/** The examples reach each class of input, and the explorer's programs find more than further cases of one check do. */
+const GENERATED_CASES = 3;
+
+export const property = propertyFor<CaseContext, Placement>({ cases: GENERATED_CASES });

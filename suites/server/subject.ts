@@ -28,8 +28,9 @@ const ROUNDS = { most: 4, aloneFrom: 3 };
 /** Each further hang would cost its wait again, and the verdict is long settled. */
 const MOST_HANGS = 6;
 const SLOW_CASE_MS = 1_000;
-const CASES_AT_ONCE = 3;
+const CASES_AT_ONCE = 4;
 const TIMED_CASES_AT_ONCE = 8;
+const PROGRAMS_AT_ONCE = 20;
 const CASES_BY_RESTART = 2;
 
 export interface ServerSubjectOptions {
@@ -134,11 +135,12 @@ export class ServerSubject implements Subject<ServerCheck> {
   pace(check: ServerCheck): Pace {
     const { cost = [] } = check;
     const queue = this.queueOf(check);
-    if (queue === "alone") return { most: cost.includes("time") ? 1 : (check.examples?.length ?? 1) };
+    if (queue === "alone") return { most: 1 };
     if (cost.includes("recreate") && !this.target.driver.recreate) return { most: CASES_BY_RESTART };
     // Checks with more cases run more at once, so that none is left to finish on an idle machine.
-    const atOnce = CASES_AT_ONCE + Math.floor((check.examples?.length ?? 0) / CASES_AT_ONCE ** 2);
-    return queue === "own" ? {} : { atOnce: cost.includes("time") ? TIMED_CASES_AT_ONCE : atOnce };
+    const atOnce = CASES_AT_ONCE + Math.floor((check.examples?.length ?? 0) / CASES_AT_ONCE);
+    if (queue === "own") return { atOnce: check.exploratory ? 2 : 1 };
+    return { atOnce: check.exploratory ? PROGRAMS_AT_ONCE : cost.includes("time") ? TIMED_CASES_AT_ONCE : atOnce };
   }
 
   /** Over MCP a case runs in each era that the server offers, and is reached only if it is reached in all. */

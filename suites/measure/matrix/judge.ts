@@ -53,7 +53,7 @@ type Judgement = Pick<Result, "good" | "note" | "steps">;
 
 /** Whatever keeps it from qualifying kills it, and so does a failed should. */
 async function judgeGenerated(matrixRun: MatrixRun, way: Way): Promise<Judgement> {
-  const report = await runSuite(matrixRun, way, ["--bail", "--no-shrink"]);
+  const report = await runSuite(matrixRun, way, [...(matrixRun.flags ?? []), "--bail", "--no-shrink"]);
   if (typeof report === "string") {
     const good = /^rangecheck: The target /m.test(report);
     return { good, note: good ? "killed: it cannot be attached" : `NO VERDICT: ${report}` };

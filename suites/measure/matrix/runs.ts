@@ -23,6 +23,8 @@ export interface MatrixRun {
   effort?: number;
   /** None for a lawful one. A mutant that a tool made names no requirement. */
   breaks?: RequirementId | "anything";
+  /** Further options of the run. */
+  flags?: string[];
   /** In place of the command. */
   hook?: HookFault;
 }
@@ -100,6 +102,8 @@ function groupsOf(family: Family): MatrixRun[] {
   return [...groups].map((group) => matrixRun(family, `group/${group}`, membersOf(group)));
 }
 
+const NOT_EXPLORED = /^(input\.|pass\.|page\.query|stream\.malformed)/;
+
 export const KINDS = {
   mutants: (): MatrixRun[] => [
     ...FAMILIES.flatMap((family) => family.mutants.map(({ name, breaks }) => matrixRun(family, name, [name], breaks))),
@@ -115,6 +119,12 @@ export const KINDS = {
     ),
   hooks: (): MatrixRun[] =>
     HOOK_FAULTS.map((hook) => ({ name: `hook/${hook.name}`, verb: "run", command: [], breaks: hook.exposes, hook })),
+  /** The server mutants again, against the explorer alone. It does not try forms of input, and measures no resources. */
+  explorer: (): MatrixRun[] =>
+    MUTANTS.filter(({ breaks, transport }) => !transport && !NOT_EXPLORED.test(breaks)).map(({ name }) => ({
+      ...matrixRun(SERVERS, name, [name], "anything"),
+      flags: ["--explore"],
+    })),
   reference: (): MatrixRun[] => [{ name: "reference", verb: "run", command: referenceCommand("target") }],
   stryker: async (out: string, seed: number): Promise<MatrixRun[]> =>
     (await import("./stryker.ts")).strykerRuns(out, seed),

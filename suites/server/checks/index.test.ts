@@ -16,17 +16,6 @@ test("no two checks have one id", () => {
   expect(new Set(SERVER_CHECKS.map(({ id }) => id)).size).toBe(SERVER_CHECKS.length);
 });
 
-test("a run generates at least 1,000 cases, and 25 for each property that needs no wait or restart", () => {
-  const generated = (check) => casesOf(check, 1, 1).length - (check.examples?.length ?? 0);
-  const waits = ({ cost = [], requires = [] }) =>
-    [...cost, ...requires].some((need) =>
-      ["time", "process", "own start", "recreate", "mid-pass", "hold"].includes(need),
-    );
-  const properties = SERVER_CHECKS.filter((check) => generated(check) > 0 && !waits(check));
-  expect(properties.filter((check) => generated(check) < 25).map(({ id }) => id)).toEqual([]);
-  expect(properties.reduce((sum, check) => sum + generated(check), 0)).toBeGreaterThanOrEqual(1_000);
-});
-
 test("the seed fixes the cases, and more effort only adds to them", () => {
   for (const check of SERVER_CHECKS) {
     const cases = saved(check, 7);

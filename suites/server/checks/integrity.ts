@@ -37,6 +37,7 @@ export const INTEGRITY_CHECKS = [
     id: "damage-outside-the-range",
     covers: ["integrity.outside-range"],
     given: damages.damageOutside,
+    cases: 12,
     examples: [
       ...of(200_001, at(70_000, 100), ...[0, 65_535, 69_999, 70_100, 131_072, 196_608, 200_000].map(flip)),
       ...of(131_072, at(0), flip(131_071), { kind: "swap", at: 100_000 }, { kind: "same CRC-32", at: 100_000 }),

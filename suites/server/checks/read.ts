@@ -50,6 +50,7 @@ export const READ_CHECKS = [
       "pass.blocks",
     ],
     given: readings(1, 4),
+    cases: 25,
     examples: [
       ...TEXTURE_NAMES.map((texture) => ({
         binary: { size: 70_000, texture, mediaType: texture === "a gzip header" ? "application/gzip" : "text/plain" },

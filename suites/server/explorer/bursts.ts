@@ -7,7 +7,7 @@ import { LeaseHandle } from "../case/lease.ts";
 import { Stream } from "../case/stream.ts";
 import type { StepOf } from "./program.ts";
 
-const AT_ONCE = 24;
+const AT_ONCE = 48;
 /** Of the leases that a burst opens, so many at each end are checked again. */
 const REMEMBERED = 2;
 const TINY = unique(16);
@@ -28,11 +28,11 @@ const another = ({ caller, artifact }: Lease): Promise<Lease> => opened(caller.l
 
 /** Each fills one kind of table, cache, buffer or pool. */
 const BURSTS: Record<StepOf<"burst">["of"], Burst> = {
-  reads: { weight: 1, repeat: (lease) => lease.read() },
+  reads: { weight: 4, repeat: (lease) => lease.read() },
   "live leases": { weight: 1, repeat: another },
   "closed leases": { weight: 1, repeat: (lease) => another(lease).then((it) => it.close().then(() => it)) },
-  peeks: { weight: 4, repeat: (lease, context) => lease.call(context.offered("peek")) },
-  refusals: { weight: 4, repeat: ({ caller, artifact }) => caller.lease(artifact).read() },
+  peeks: { weight: 8, repeat: (lease, context) => lease.call(context.offered("peek")) },
+  refusals: { weight: 8, repeat: ({ caller, artifact }) => caller.lease(artifact).read() },
   artifacts: { weight: 4, repeat: async ({ caller }) => opened(caller.lease(await caller.retain(TINY))) },
 
   withdrawals: {
@@ -45,7 +45,7 @@ const BURSTS: Record<StepOf<"burst">["of"], Burst> = {
   },
   policies: { weight: 4, repeat: async ({ caller }) => caller.target.driver.changePolicy && caller.changePolicy() },
   workspaces: {
-    weight: 8,
+    weight: 16,
     async repeat(_lease, context) {
       const stranger = await Caller.granted(context);
       context.callers.leaveOut(stranger.workspace);
@@ -53,7 +53,7 @@ const BURSTS: Record<StepOf<"burst">["of"], Burst> = {
     },
   },
   streams: {
-    weight: 8,
+    weight: 16,
     async repeat({ caller }, context) {
       if (!context.hasLedger || !caller.target.driver.stream) return;
       (await Stream.ready(await context.auditorOf(caller.workspace), { after: Number.MAX_SAFE_INTEGER })).close();

@@ -1,3 +1,5 @@
+import { groupBy } from "../../../reports/outline.ts";
+import { clockOffset } from "../../../spec/judges/clock.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectAllRunsEnd } from "../checks/support/following.ts";
 import { expectReportedEnd } from "../checks/support/reported-end.ts";
@@ -14,13 +16,15 @@ export async function explore(context: CaseContext, programs: Exploration): Prom
   const failure = ends.find((end) => end.status === "rejected");
   if (failure) throw failure.reason;
 
+  const offset = clockOffset(context.recorder.calls);
+  const allOpens = groupBy(
+    context.recorder.calls.filter(({ tool }) => tool === "open_read"),
+    ({ input }) => input.lease_id,
+  );
   for (const lease of interpreters.flatMap(({ tenant }) => tenant.leases)) {
     // Only a lease's sole open tells when it was made.
-    const opens = context.recorder.calls.filter(
-      ({ tool, input, sentAt }) =>
-        tool === "open_read" && input.lease_id === lease.id && sentAt <= (lease.opened?.answeredAt ?? 0),
-    );
-    if (opens.length === 1) expectReportedEnd(context, lease, lease.earliestEnd, lease.latestEnd);
+    const opens = allOpens.get(lease.id)?.filter(({ sentAt }) => sentAt <= (lease.opened?.answeredAt ?? 0));
+    if (opens?.length === 1) expectReportedEnd(context, lease, lease.earliestEnd, lease.latestEnd, offset);
   }
   const wasStopped = context.history.operations.some(({ kind }) => kind === "restart" || kind === "crash");
   const hungUp = context.recorder.calls.filter(({ outcome, actor }) => outcome === "no answer" && actor);

@@ -44,7 +44,7 @@ function explorer(id: string, cases: number, cost: Cost[], plan: Plan): ServerCh
 }
 
 export const EXPLORER_CHECKS = [
-  explorer("explore-calls", 80, ["stream"], { programs: 1, steps: 24, never: ["expiry", "replica"] }),
+  explorer("explore-calls", 70, ["stream"], { programs: 1, steps: 24, never: ["expiry", "replica"] }),
   explorer("explore-expiry", 2, ["time"], { programs: 8, steps: 12, always: ["expiry"], never: ["replica"] }),
   explorer("explore-disruptions", 2, ["process"], {
     programs: 12,

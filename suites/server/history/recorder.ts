@@ -70,6 +70,8 @@ export class Recorder {
   readonly calls: Answer[] = [];
   readonly pages: PageAnswer[] = [];
   readonly refusedPages: PageAnswer[] = [];
+  /** By workspace and lease id, the opens that may have made the lease. A read may be of the artifact of any. */
+  private readonly opens = new Map<string, Set<CallRequest>>();
   readonly deliveries: Delivery[] = [];
   /** Set when the check has returned, so that a loop of calls that it left behind ends. */
   ended = false;
@@ -77,7 +79,7 @@ export class Recorder {
   constructor(private readonly context: Recording) {}
 
   call(caller: Sender, request: CallRequest): Promise<Answer> {
-    const { tool, raw, hangUp, artifact } = request;
+    const { tool, raw, hangUp } = request;
     const obstacle = this.obstacleTo(caller, request);
     // Not thrown, which would leave the other calls of a `Promise.all` with nobody to hear of their end.
     if (obstacle) {
@@ -92,12 +94,21 @@ export class Recorder {
       return raw && driver.post ? driver.post(call, raw) : driver.call(call);
     };
     const wellFormed = INPUTS[tool].safeParse(input).success;
-    if (typeof request.input.offset === "number") this.context.leaks.watch(artifact.bytes, request.input.offset);
+    const leaseKey = `${caller.actor?.workspace}/${input.lease_id}`;
+    const candidates = this.opens.get(leaseKey) ?? new Set();
+    if (tool === "open_read") this.opens.set(leaseKey, candidates.add(request));
+    if (typeof request.input.offset === "number")
+      this.context.leaks.watch(request.artifact.bytes, request.input.offset);
 
     let firstSentAt: number | undefined;
     const record = (exchange: Exchange, silence?: string): Answer => {
       firstSentAt ??= exchange.sentAt;
       const { run_id } = fieldsOf(exchange.reply?.body);
+      const isRefusal = !["ok", "no answer", "unavailable"].includes(exchange.outcome);
+      if (isRefusal && firstSentAt === exchange.sentAt) candidates.delete(request);
+      const named =
+        tool === "read_range" && [...candidates].find((it) => it.artifact.id === exchange.data.artifact_id)?.artifact;
+      const artifact = named && named.id !== request.artifact.id ? named : request.artifact;
       const what = (): string =>
         `${tool} ${request.label}${showChange(request.change)}${raw ? `, its body ${raw.name}` : ""}${inRevision(this.context.revision)}`;
       const body = (): string => (raw ? cut(Buffer.from(raw.bytes).toString(), 400) : show(input));
@@ -187,9 +198,9 @@ export class Recorder {
     return raw && !driver.post ? new Lacking("the driver sends no raw HTTP bodies") : undefined;
   }
 
-  private judgeCall(answer: Answer, reply: Reply, { raw, artifact, blockBytes }: CallRequest): void {
+  private judgeCall(answer: Answer, reply: Reply, { raw, blockBytes }: CallRequest): void {
     const { steps, leaks } = this.context;
-    const { tool, input, outcome, runId, step } = answer;
+    const { tool, input, outcome, runId, step, artifact } = answer;
     steps.reach("outcome", outcome);
     steps.reach("call", tool);
     if (!mayBeMishandled(raw))

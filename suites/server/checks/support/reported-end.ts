@@ -4,8 +4,13 @@ import type { CaseContext } from "../../case/context.ts";
 import { expectThat } from "../../case/expect.ts";
 
 /** The true end lies between `from` and `to`, on the harness's clock. */
-export function expectReportedEnd(context: CaseContext, lease: Lease, from: number, to: number): void {
-  const { least, most } = clockOffset(context.recorder.calls);
+export function expectReportedEnd(
+  context: CaseContext,
+  lease: Lease,
+  from: number,
+  to: number,
+  { least, most } = clockOffset(context.recorder.calls),
+): void {
   const [lowest, highest] = [(from + least) / 1_000 - 1, (to + most) / 1_000 + 1];
   const reported = Number(lease.opened?.data.expires_at_epoch);
   const expected = `from ${lowest.toFixed(2)} to ${highest.toFixed(2)}`;

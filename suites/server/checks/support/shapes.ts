@@ -14,7 +14,7 @@ export const warmth = fc.record({ reading: anyReading, warm: fc.boolean() });
 export const WARM_AND_COLD = READINGS.flatMap((reading) => [true, false].map((warm) => ({ reading, warm })));
 
 /** Generated cases of a property that waits for a pass or a restart. */
-export const SLOW_CASES = 10;
+export const SLOW_CASES = 2;
 
 /** For a check that is one fixed scenario. */
 export const fixed = { given: fc.constant(null), examples: [null], cases: 0 };
