@@ -85,7 +85,7 @@ const matrixRun = (
   }: Family,
   name: string,
   changes: string[],
-  breaks?: RequirementId,
+  breaks?: MatrixRun["breaks"],
 ): MatrixRun => ({
   name: prefix + name,
   verb,

@@ -8,8 +8,19 @@ import { DAMAGED, may, must, type Reason, surelyBefore } from "./reasons.ts";
 export type Retained = OperationOf<"retain">;
 type Damage = OperationOf<"damage">;
 
-export const artifactIn = (index: HistoryIndex, workspace: string, id: unknown): Retained | undefined =>
-  index.retainsOf(id).find((it) => it.workspace === workspace);
+/** The artifact that a call names, in its caller's workspace. Equal contents may have one id in every workspace. */
+export function artifactOf(index: HistoryIndex, { caller, input, endedAt }: Call): Retained | undefined {
+  const named = index.retainsOf(input.artifact_id);
+  const isOwn = (it: Retained): boolean => it.workspace === caller?.workspace && it.sentAt < endedAt;
+  const cutOff = (): Retained[] =>
+    index
+      .storageOf(named[0]?.artifact_sha256)
+      .filter((it): it is Retained => it.kind === "retain" && it.unsure === true);
+  return named.find(isOwn) ?? cutOff().find(isOwn);
+}
+
+export const arrivalReasons = (call: Call, artifact: Retained): Reason[] =>
+  may(!surelyBefore(artifact, call.sentAt), "being retained", "scope_denied");
 
 export function pinReasons({ input }: Call, artifact: Retained, breaks: RequirementId): Reason[] {
   const { artifact_sha256, byte_length = artifact.byte_length } = input;
@@ -51,6 +62,8 @@ export function damageReasons(index: HistoryIndex, call: Call, artifact: Retaine
     (it): it is Damage =>
       it.kind === "damage" &&
       it.artifact_id === artifact.artifact_id &&
+      // One id may stand for a copy in each workspace.
+      index.retainsOf(it.artifact_id).every(({ workspace }) => workspace === artifact.workspace) &&
       surelyBefore(it, call.sentAt) &&
       storage.every((other) => other.kind === "damage" || other.endedAt < it.sentAt),
   );

@@ -2,7 +2,7 @@ import { PEEK_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import type { Call, Grantee } from "../history/operations.ts";
 import { accessReasons, wasRenewed } from "./access.ts";
-import { artifactIn, damageReasons, offsetReasons, pinReasons, type Retained } from "./artifacts.ts";
+import { arrivalReasons, artifactOf, damageReasons, offsetReasons, pinReasons, type Retained } from "./artifacts.ts";
 import type { HistoryIndex } from "./history-index.ts";
 import { earliestEnd } from "./lease-end.ts";
 import { endReasons, isSameOpen, type Lease, type LeaseId, policyReasons, renewalReasons } from "./leases.ts";
@@ -47,10 +47,14 @@ function ofTakenId(index: HistoryIndex, call: Call, { lease, attempts }: LeaseId
 }
 
 function ofOpen(index: HistoryIndex, call: Call, { workspace }: Grantee, id: LeaseId): Rules {
-  const artifact = artifactIn(index, workspace, call.input.artifact_id);
+  const artifact = artifactOf(index, call);
   const { lease } = id;
   const ofArtifact = artifact
-    ? [...pinReasons(call, artifact, "open.pins"), ...damageReasons(index, call, artifact)]
+    ? [
+        ...arrivalReasons(call, artifact),
+        ...pinReasons(call, artifact, "open.pins"),
+        ...damageReasons(index, call, artifact),
+      ]
     : [noRight(index.retainsOf(call.input.artifact_id).length > 0, "artifact")];
   const isRetry = lease !== undefined && lease.open !== call && lease.from < call.endedAt;
   return {
@@ -110,13 +114,14 @@ function ofReadOrClose(
 }
 
 function ofPeek(index: HistoryIndex, call: Call, caller: Grantee): Rules {
-  const artifact = artifactIn(index, caller.workspace, call.input.artifact_id);
+  const artifact = artifactOf(index, call);
   if (!artifact)
     return {
       reasons: [noRight(index.retainsOf(call.input.artifact_id).length > 0, "artifact")],
       success: "peek.result",
     };
   const reasons = [
+    ...arrivalReasons(call, artifact),
     ...pinReasons(call, artifact, "open.pins"),
     ...offsetReasons(call, artifact),
     ...damageReasons(index, call, artifact),

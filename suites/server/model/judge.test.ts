@@ -92,6 +92,14 @@ describe("a lawful history", () => {
       "with a peek whose lease may be newer than the policy",
       [peek("ok", { ...at(0, 500), pass: { outlasted: 400 } }), policy(at(100))],
     ],
+    [
+      "with an id that comes to another workspace later",
+      [
+        open("scope_denied", { by: "zoe" }),
+        { kind: "retain", workspace: "other", ...ARTIFACT },
+        open("ok", { by: "zoe" }),
+      ],
+    ],
     ["with an overloaded server", [open("unavailable"), open("ok"), read("unavailable")]],
   ])("%s has no breach", (_what, steps) => {
     expect(judge(steps).breaches).toEqual([]);

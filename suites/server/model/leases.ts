@@ -1,6 +1,6 @@
 import type { Call, Grantee, Span } from "../history/operations.ts";
 import { wasRenewed } from "./access.ts";
-import { artifactIn, type Retained } from "./artifacts.ts";
+import { artifactOf, type Retained } from "./artifacts.ts";
 import type { HistoryIndex } from "./history-index.ts";
 import { earliestEnd, latestEnd } from "./lease-end.ts";
 import { may, type Reason, reasonsOf, WITHDRAWN } from "./reasons.ts";
@@ -34,10 +34,11 @@ export interface LeaseId {
 const hasNoKnownEffect = ({ outcome }: Call): boolean => ["no answer", "unavailable", "garbage"].includes(outcome);
 
 /** An open can be refused for what happened after it made its lease, so only its own faults rule that out. */
-const mayHaveOpened = (index: HistoryIndex, { caller, input, outcome }: Call): boolean =>
-  outcome !== "invalid_input" &&
-  artifactIn(index, caller?.workspace ?? "", input.artifact_id)?.artifact_sha256 === input.artifact_sha256 &&
-  (outcome !== "state_mismatch" || index.policyChangesIn(caller?.workspace).length > 0);
+function mayHaveOpened(index: HistoryIndex, open: Call): boolean {
+  const { caller, input, outcome } = open;
+  if (outcome === "invalid_input" || artifactOf(index, open)?.artifact_sha256 !== input.artifact_sha256) return false;
+  return outcome !== "state_mismatch" || index.policyChangesIn(caller?.workspace).length > 0;
+}
 
 export const isSameOpen = (a: Call, b: Call): boolean =>
   a.caller?.principal === b.caller?.principal &&
@@ -48,7 +49,7 @@ export function leaseIdIn(index: HistoryIndex, workspace: string, id: unknown): 
   const calls = index.callsOnLeaseId(id).filter(({ caller }) => caller?.workspace === workspace);
   const attempts = calls.filter((it) => it.tool === "open_read" && mayHaveOpened(index, it));
   const [open] = attempts.filter(({ outcome }) => outcome === "ok").sort((a, b) => a.endedAt - b.endedAt);
-  const artifact = open && artifactIn(index, workspace, open.input.artifact_id);
+  const artifact = open && artifactOf(index, open);
   // The model knows nothing of a peek's own lease, nor of what a call does that had to be refused.
   const unknown = calls.filter(
     (it) => it.tool === "peek" || (it.irregular && (it.outcome === "ok" || hasNoKnownEffect(it))),
