@@ -65,6 +65,7 @@ test.for([
   [150, 100, 200, "must met"],
   [99, 100, 200, "MISSED"],
   [Number.NaN, 100, 200, "MISSED"],
+  [undefined, 1, 0.5, "not run"],
 ])("%d against a must of %d and an aim of %d: %s", ([value, must, aim, expected]) => {
   expect(standing({ value, must, aim })).toBe(expected);
 });

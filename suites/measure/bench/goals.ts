@@ -9,6 +9,7 @@ import { Report } from "../../../spec/schemas/report.ts";
 import { temporaryDirectory } from "../../targets/cleanup.ts";
 import { median } from "../../targets/percentile.ts";
 import { install } from "../survey/install.ts";
+import { runsBeside, SLOW_ANSWERS } from "./beside.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
 import { Sample, TargetFault } from "./sample.ts";
@@ -18,14 +19,16 @@ import { barePassOver, inTurns, timed } from "./timing.ts";
 /** One figure. It must rise to `must` if `aim` lies above that, and otherwise stay below. */
 export interface Goal {
   what: string;
-  value: number;
+  /** None where it was not run. */
+  value?: number;
   unit: string;
   must: number;
   aim: number;
   detail: string;
 }
 
-export function standing({ value, must, aim }: Goal): "aim met" | "must met" | "MISSED" {
+export function standing({ value, must, aim }: Goal): "aim met" | "must met" | "MISSED" | "not run" {
+  if (value === undefined) return "not run";
   const reaches = (bound: number): boolean => (aim > must ? value >= bound : value <= bound);
   if (reaches(aim)) return "aim met";
   return reaches(must) ? "must met" : "MISSED";
@@ -64,6 +67,22 @@ const peaksOf = (size: number): Promise<{ server: number; client: number }> =>
     return { server: tree.memoryBytes("VmHWM"), client: peakBytes };
   });
 
+export interface Comparison {
+  /** A built checkout of an earlier commit. */
+  beside?: string;
+  rounds: number;
+}
+
+async function besideGoal(
+  { beside, rounds }: Comparison,
+  nodeOptions: string[],
+  goal: Pick<Goal, "what" | "must" | "aim">,
+): Promise<Goal[]> {
+  if (!beside) return [{ ...goal, unit: "times", detail: "it needs --beside DIR" }];
+  const [ms, earlierMs] = await runsBeside(beside, rounds, nodeOptions);
+  return [{ ...goal, value: ms / earlierMs, unit: "times", detail: against(ms / 1000, earlierMs / 1000, "s") }];
+}
+
 /** What the project promises of its own speed, by the name that selects each row. */
 export const GOALS = {
   async run() {
@@ -73,6 +92,11 @@ export const GOALS = {
       { what: "rangecheck run", value: ms / 1000, unit: "s", must: 10, aim: 5, detail: `${number(cases)} cases` },
     ];
   },
+
+  earlier: (comparison) => besideGoal(comparison, [], { what: "a run over the earlier commit's", must: 1, aim: 0.5 }),
+
+  slow: (comparison) =>
+    besideGoal(comparison, SLOW_ANSWERS, { what: "a run over the earlier's, 20 ms more a call", must: 0.5, aim: 0.5 }),
 
   async client() {
     const { ms, cases } = await qualify(["client"]);
@@ -168,4 +192,4 @@ export const GOALS = {
       memoryGoal("peak memory of a run, effort 10 over 1", soak.peakBytes, usual.peakBytes),
     ];
   },
-} satisfies Record<string, () => Promise<Goal[]>>;
+} satisfies Record<string, (comparison: Comparison) => Promise<Goal[]>>;
