@@ -42,7 +42,7 @@ export async function bench(command: string[], options: BenchOptions): Promise<n
     console.log(plain(`${oneLine(`${name} ${version}`)}, measured from ${machine()}\n\n${row(WIDTHS, HEADINGS)}`));
     const plan = { sizes: options.sizes, inFlight: options.inFlight, limitMs: options.seconds * 1000 };
     const figures: Figure[] = [];
-    for await (const figure of survey(target.driver, max_artifact_bytes, plan)) {
+    for await (const figure of survey(target, max_artifact_bytes, plan)) {
       console.log(line(figure));
       figures.push(figure);
     }

@@ -45,10 +45,10 @@ test("a size that is no size is refused", async () => {
 });
 
 test("what is too large for the target, or too slow for the time, is left out", async () => {
-  const figures = await withReference(async ({ driver }) => {
+  const figures = await withReference(async ({ target }) => {
     const all = [];
     const plan = { sizes: [2 ** 20, 2 ** 21], inFlight: [128], limitMs: 0.001 };
-    for await (const figure of survey(driver, 2 ** 20, plan)) all.push(figure);
+    for await (const figure of survey(target, 2 ** 20, plan)) all.push(figure);
     return all;
   });
   expect(figures.slice(1, 3)).toMatchObject([

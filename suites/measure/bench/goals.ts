@@ -62,8 +62,8 @@ async function qualify(args: string[], watchMemory = false): Promise<Usage & { c
 }
 
 const peaksOf = (size: number): Promise<{ server: number; client: number }> =>
-  withReference(async ({ driver, url, tree }) => {
-    const { peakBytes } = await fetchWhole(url, await Sample.retain(driver, size), true);
+  withReference(async ({ target, url, tree }) => {
+    const { peakBytes } = await fetchWhole(url, await Sample.retain(target, size), true);
     return { server: tree.memoryBytes("VmHWM"), client: peakBytes };
   });
 
@@ -136,9 +136,9 @@ export const GOALS = {
   },
 
   fetch: () =>
-    withReference(async ({ driver, url }) => {
-      const sample = await Sample.retain(driver, LARGE_BYTES);
-      const barePass = barePassOver(sample.bytes);
+    withReference(async ({ target, url }) => {
+      const sample = await Sample.retain(target, LARGE_BYTES);
+      const barePass = barePassOver(sample.artifact.bytes);
       const fetches: number[] = [];
       const passes: number[] = [];
       for (let round = 0; round < ROUNDS; round++) {
@@ -152,8 +152,8 @@ export const GOALS = {
     }),
 
   read: () =>
-    withReference(async ({ driver }) => {
-      const { ms, barePassMs } = await oneRead(await Sample.retain(driver, LARGE_BYTES), 4_000);
+    withReference(async ({ target }) => {
+      const { ms, barePassMs } = await oneRead(await Sample.retain(target, LARGE_BYTES), 4_000);
       const what = "one read of 64 MiB over a bare pass";
       return [
         { what, value: ms / barePassMs, unit: "times", must: 1.25, aim: 1.1, detail: against(ms, barePassMs, "ms") },
@@ -161,15 +161,15 @@ export const GOALS = {
     }),
 
   rate: () =>
-    withReference(async ({ driver }) => {
-      const value = await readsPerSecond(await Sample.retain(driver, SMALL_BYTES), RATE_IN_FLIGHT, 6_000);
+    withReference(async ({ target }) => {
+      const value = await readsPerSecond(await Sample.retain(target, SMALL_BYTES), RATE_IN_FLIGHT, 6_000);
       const detail = `${number(SMALL_BYTES)} bytes, ${RATE_IN_FLIGHT} in flight`;
       return [{ what: "reads a second", value, unit: "/s", must: 4_000, aim: 8_000, detail }];
     }),
 
   p99: () =>
-    withReference(async ({ driver, url }) => {
-      const [small, large] = [await Sample.retain(driver, SMALL_BYTES), await Sample.retain(driver, LARGE_BYTES)];
+    withReference(async ({ target, url }) => {
+      const [small, large] = [await Sample.retain(target, SMALL_BYTES), await Sample.retain(target, LARGE_BYTES)];
       const { ms, reads } = await tailDuring(small, async () => {
         for (let round = 0; round < ROUNDS; round++) await fetchWhole(url, large);
       });

@@ -13,7 +13,7 @@ const BETWEEN_PROBES_MS = 2;
 export async function oneRead(sample: Sample, limitMs: number): Promise<{ ms: number; barePassMs: number }> {
   const lease = await sample.open();
   const read = (): Promise<void> => sample.read(lease, sample.range(sample.rangeCount >> 1));
-  const barePass = barePassOver(sample.bytes);
+  const barePass = barePassOver(sample.artifact.bytes);
   await read();
   const [ms, barePassMs] = await inTurns(read, barePass, LATENCY_ROUNDS, limitMs);
   return { ms, barePassMs };

@@ -5,7 +5,6 @@ import { pipeline } from "node:stream/promises";
 import type { ReadyLine } from "../../../spec/schemas/control.ts";
 import { attachmentOf } from "../../cli/attachment.ts";
 import { temporaryDirectory } from "../../targets/cleanup.ts";
-import type { Driver } from "../../targets/driver.ts";
 import { Launched } from "../../targets/launch.ts";
 import type { ProcessTree } from "../../targets/process-tree.ts";
 import { referenceCommand } from "../../targets/reference-command.ts";
@@ -41,7 +40,11 @@ export async function runWhole(
 }
 
 /** `rangecheck-ref fetch` with its default settings and no kept pieces. What it saved is checked. */
-export async function fetchWhole(url: string, { handle, token }: Sample, watchMemory = false): Promise<Usage> {
+export async function fetchWhole(
+  url: string,
+  { artifact: { handle }, token }: Sample,
+  watchMemory = false,
+): Promise<Usage> {
   const directory = temporaryDirectory();
   const output = join(directory.path, "output");
   const environment = {
@@ -62,19 +65,14 @@ export async function fetchWhole(url: string, { handle, token }: Sample, watchMe
 }
 
 export interface Reference {
-  driver: Driver;
+  target: Target;
   url: string;
   tree: ProcessTree;
 }
 
 /** Lends out a reference server on a fresh state directory. */
 export async function withReference<Value>(work: (reference: Reference) => Promise<Value>): Promise<Value> {
-  const attachment = attachmentOf({ command: referenceCommand("target") });
-  let url = "";
-  const connect = (endpoint?: ReadyLine): Promise<Driver> => {
-    url = endpoint?.url ?? url;
-    return attachment.connect(endpoint);
-  };
-  const target = await Target.start({ ...attachment, connect }, 1);
-  return work({ driver: target.driver, url, tree: (target.process as Launched).tree }).finally(() => target.close());
+  const target = await Target.start(attachmentOf({ command: referenceCommand("target") }), 1);
+  const { url } = target.launchedAt as ReadyLine;
+  return work({ target, url, tree: (target.process as Launched).tree }).finally(() => target.close());
 }

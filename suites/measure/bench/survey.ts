@@ -1,4 +1,4 @@
-import type { Driver } from "../../targets/driver.ts";
+import type { Target } from "../../targets/target.ts";
 import { oneRead, RATE_IN_FLIGHT, readMany, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { Sample } from "./sample.ts";
 
@@ -53,8 +53,8 @@ const leftOut = (place: Place, note: string): Figure => ({
 
 const TOO_SLOW = "that many reads could take too long: raise --seconds";
 
-async function time(driver: Driver, size: number, limitMs: number): Promise<Timed> {
-  const sample = await Sample.retain(driver, size);
+async function time(target: Target, size: number, limitMs: number): Promise<Timed> {
+  const sample = await Sample.retain(target, size);
   const { ms, barePassMs } = await oneRead(sample, limitMs);
   return { sample, readMs: ms, barePassMs };
 }
@@ -65,7 +65,7 @@ async function downloads({ sample, readMs, barePassMs }: Timed, { inFlight, limi
   const figures: Figure[] = [];
   let msPerRead = readMs;
   for (const in_flight of new Set(inFlight.map((it) => Math.min(it, count)).sort((a, b) => a - b))) {
-    const place: Place = { measure: "download", byte_length: sample.bytes.length, in_flight };
+    const place: Place = { measure: "download", byte_length: sample.artifact.size, in_flight };
     if (msPerRead * in_flight > limitMs * OVERRUN) {
       figures.push(leftOut(place, TOO_SLOW));
       continue;
@@ -90,13 +90,13 @@ async function tail(small: Timed, large: Sample, inFlight: number, limitMs: numb
   const { ms, reads } = await tailDuring(small.sample, download);
   return {
     ...measured({ measure: "small_read_p99", byte_length: SMALL_BYTES, in_flight: 1 }, ms, small.barePassMs),
-    note: `of ${reads} reads, while another workspace downloads ${large.bytes.length} bytes, ${inFlight} in flight`,
+    note: `of ${reads} reads, while another workspace downloads ${large.artifact.size} bytes, ${inFlight} in flight`,
   };
 }
 
 /** Takes every figure of `rangecheck bench`, and yields each as it comes. */
-export async function* survey(driver: Driver, maxBytes: number, plan: Plan): AsyncIterable<Figure> {
-  const small = await time(driver, SMALL_BYTES, plan.limitMs);
+export async function* survey(target: Target, maxBytes: number, plan: Plan): AsyncIterable<Figure> {
+  const small = await time(target, SMALL_BYTES, plan.limitMs);
   let heaviest = { sample: small.sample, inFlight: 1 };
   for (const byte_length of [...new Set(plan.sizes)].sort((a, b) => a - b)) {
     const place: Place = { measure: "one_read", byte_length, in_flight: 1 };
@@ -104,7 +104,7 @@ export async function* survey(driver: Driver, maxBytes: number, plan: Plan): Asy
       yield leftOut(place, `the target's max_artifact_bytes is ${maxBytes}`);
       continue;
     }
-    const sized = await time(driver, byte_length, plan.limitMs);
+    const sized = await time(target, byte_length, plan.limitMs);
     yield measured(place, sized.readMs, sized.barePassMs);
     const figures = await downloads(sized, plan);
     yield* figures;
@@ -114,7 +114,7 @@ export async function* survey(driver: Driver, maxBytes: number, plan: Plan): Asy
   const { sample, inFlight } = heaviest;
   yield await tail(
     small,
-    sample === small.sample ? await Sample.retain(driver, SMALL_BYTES) : sample,
+    sample === small.sample ? await Sample.retain(target, SMALL_BYTES) : sample,
     inFlight,
     plan.limitMs,
   );

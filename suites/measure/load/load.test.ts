@@ -5,17 +5,18 @@ import { judgeDescriptors, judgeMemory } from "./footprint.ts";
 const BRIEF = ["--only", "steady", "--seconds", "1", "--callers", "8", "--streams", "3"];
 
 test.concurrent.for([
-  ["offset-echoed-but-ignored", "Wrong bytes came"],
+  ["offset-echoed-but-ignored", "read.bytes: the bytes differ"],
+  ["close-takes-effect-late", "close.ends-lease: read_range → ok"],
   ["events-saved-only-at-exit", "The ledger lacks the end of"],
   ["stream-begins-at-after", "A stream differs from the ledger"],
 ])("the load run fails on %s", async ([mutant, breach], { expect }) => {
-  const { code, log } = await runScript("load/main.js", BRIEF, mutant);
+  const { code, log } = await runScript("measure/load/main.js", BRIEF, mutant);
   expect(log).toContain(`BREACH  steady: ${breach}`);
   expect(code).toBe(1);
 });
 
 test("the load run fails on a server that refuses calls before its limit", async () => {
-  const { code, log } = await runScript("load/main.js", ["--only", "overload"], "calls-sometimes-unavailable");
+  const { code, log } = await runScript("measure/load/main.js", ["--only", "overload"], "calls-sometimes-unavailable");
   expect(log).toContain("BREACH  overload: The limit is not 4,096 calls");
   expect(code).toBe(1);
 });

@@ -7,6 +7,7 @@ import { answerTo, Sample, TargetFault } from "../bench/sample.ts";
 import { rounded } from "../bench/table.ts";
 import { inTurns, repeat } from "../bench/timing.ts";
 import { type Position, pageAt, subscribe } from "./ledger.ts";
+import { judgedRound } from "./round.ts";
 
 const FEW_EVENTS = 1_000;
 /** Three for the workflow, and three for each child. */
@@ -24,10 +25,11 @@ interface Filled {
 }
 
 /** The reference's cursors count a workspace's events, which tells where the middle is and that all are there. */
-async function fill({ driver }: Target, least: number): Promise<Filled> {
-  const sample = await Sample.retain(driver, 16);
+async function fill(target: Target, least: number): Promise<Filled> {
+  const { driver } = target;
+  const sample = await Sample.retain(target, 16);
   const count = Math.ceil(least / EVENTS_PER_PEEK);
-  await repeat(() => sample.peek(sample.range(0)), { inFlight: 128, count });
+  await repeat(() => judgedRound(sample, (lease) => lease.call("peek", sample.range(0))), { inFlight: 128, count });
   const { token } = sample;
   const nearEnd = { token, after: count * EVENTS_PER_PEEK - MAX_PAGE_LIMIT };
   const last = (await pageAt(driver, nearEnd)).at(-1);

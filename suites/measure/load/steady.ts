@@ -1,11 +1,12 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { MIB } from "../../../fixtures/generators/binary.ts";
 import { counted, number } from "../../../reports/text.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
 import type { Launched } from "../../targets/launch.ts";
 import { times } from "../../targets/loops.ts";
 import type { Target } from "../../targets/target.ts";
 import { SMALL_BYTES } from "../bench/measures.ts";
-import { TargetFault } from "../bench/sample.ts";
+import { Sample, TargetFault } from "../bench/sample.ts";
 import { Follower } from "./follower.ts";
 import { footprintOf, judgeDescriptors, judgeMemory, type Lifespan } from "./footprint.ts";
 import { Tenant } from "./tenant.ts";
@@ -25,6 +26,7 @@ const STREAMS_PER_STALLING = 5;
 const WARM_AFTER_SECONDS = 20;
 const MAX_GROWTH = { warm: 1.25, warming: 1.6 };
 const SIZES = [SMALL_BYTES, 20_000, MIB, 70_000];
+const MUST_BE_TESTED: RequirementId[] = ["read.result", "close.ends-lease", "peek.result", "crash.state"];
 
 const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
@@ -47,8 +49,9 @@ export async function steady(target: Target, { seconds, callers, streams }: Load
   const lifeMs = (seconds * 1000) / kills;
   const victim = new Victim(target);
   const tenants = await Promise.all(
-    times(Math.ceil(callers / CALLERS_PER_WORKSPACE), (index) =>
-      Tenant.create(victim, SIZES[index % SIZES.length] ?? 1),
+    times(
+      Math.ceil(callers / CALLERS_PER_WORKSPACE),
+      async (index) => new Tenant(victim, await Sample.retain(target, SIZES[index % SIZES.length] ?? 1)),
     ),
   );
   const tenantOf = (index: number): Tenant => tenants[index % tenants.length] as Tenant;
@@ -76,8 +79,10 @@ export async function steady(target: Target, { seconds, callers, streams }: Load
     const calls = sum(tenants.map(({ answered }) => answered.size));
     const resumed = sum(followers.map(({ subscriptions }) => subscriptions - 1));
     if (resumed === 0) throw new TargetFault("No stream was resumed, so the run proves nothing of that.");
+    const untested = MUST_BE_TESTED.find((it) => !tenants.some(({ tested }) => tested.has(it)));
+    if (untested) throw new TargetFault(`No call put ${untested} to the test, so the run proves nothing of that.`);
     return [
-      `${counted(callers, "caller")} had ${counted(calls, "call")} answered across ${counted(kills, "kill")}: no wrong byte, and each is in the ledger`,
+      `${counted(callers, "caller")} had ${counted(calls, "call")} answered across ${counted(kills, "kill")}: each is lawful, and is in the ledger`,
       `${counted(streams, "stream")}, resumed ${number(resumed)} times in all, equal the ledger's ${counted(sum(events), "event")}`,
       judgeMemory(lives, seconds / kills < WARM_AFTER_SECONDS ? MAX_GROWTH.warming : MAX_GROWTH.warm),
       judgeDescriptors(lives, callers + streams),

@@ -1,48 +1,44 @@
 import { randomInt } from "node:crypto";
 import { counted } from "../../../reports/text.ts";
-import { fieldsOf } from "../../../spec/judges/finding.ts";
-import { endOf, isLast, outcomeOf } from "../../../spec/judges/history.ts";
+import { endOf, isLast } from "../../../spec/judges/history.ts";
 import type { Range } from "../../../spec/judges/piece.ts";
 import { HUNG_MS, MAX_RANGE_BYTES } from "../../../spec/limits.ts";
+import type { Tool } from "../../../spec/protocol.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
+import type { Lease } from "../../server/case/caller.ts";
 import { poll } from "../../targets/clock.ts";
-import { Sample, type Send, TargetFault } from "../bench/sample.ts";
+import { times } from "../../targets/loops.ts";
+import { type Sample, TargetFault } from "../bench/sample.ts";
 import type { Follower } from "./follower.ts";
 import { eventsFrom } from "./ledger.ts";
+import { judgedRound } from "./round.ts";
 import { Trail } from "./trail.ts";
 import type { Victim } from "./victim.ts";
 
-const READS_PER_LEASE = 7;
+const VISIT: Tool[] = ["open_read", ...times<Tool>(7, () => "read_range"), "close_read", "read_range", "peek"];
 
 /** One workspace under load: its artifact, what its callers were told, and who follows its ledger. */
 export class Tenant {
   readonly followers: Follower[] = [];
+  /** The outcome of each answered call, by its run. */
+  readonly answered = new Map<unknown, string>();
+  readonly tested = new Set<RequirementId>();
 
-  private constructor(
+  constructor(
     private readonly victim: Victim,
     readonly sample: Sample,
-    /** The outcome of each answered call, by its run. */
-    readonly answered: Map<unknown, string>,
   ) {}
 
-  static async create(victim: Victim, size: number): Promise<Tenant> {
-    const answered = new Map<unknown, string>();
-    const send: Send = async (call) => {
-      const reply = await victim.outlast((driver) => driver.call(call));
-      const { run_id } = fieldsOf(reply.body);
-      if (run_id !== null || outcomeOf(reply) === "ok") answered.set(run_id, outcomeOf(reply));
-      return reply;
-    };
-    return new Tenant(victim, await Sample.retain(victim.target.driver, size, send), answered);
-  }
-
-  /** One caller's round of all four calls. Its lease must outlast any kill that falls within it. */
+  /** One caller's round of all four calls, with a read after the close. Kills may fall anywhere within it. */
   async visit(): Promise<void> {
-    const { sample } = this;
-    const anyRange = (): Range => ({ offset: randomInt(sample.bytes.length), length: 1 + randomInt(MAX_RANGE_BYTES) });
-    const lease = await sample.open();
-    for (let read = 0; read < READS_PER_LEASE; read++) await sample.read(lease, anyRange());
-    await sample.close(lease);
-    await sample.peek(anyRange());
+    const { sample, victim } = this;
+    const anyRange = (): Range => ({ offset: randomInt(sample.artifact.size), length: 1 + randomInt(MAX_RANGE_BYTES) });
+    const callAll = async (lease: Lease): Promise<void> => {
+      for (const tool of VISIT) await victim.call(lease, tool, anyRange());
+    };
+    const { calls, tested } = await judgedRound(sample, callAll, victim.kills.operations);
+    for (const { runId, outcome } of calls) if (runId) this.answered.set(runId, outcome);
+    for (const requirement of tested) this.tested.add(requirement);
   }
 
   /** Holds the answers and the streams against the whole ledger, and returns its length. */

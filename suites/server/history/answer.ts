@@ -33,6 +33,8 @@ export interface Sending {
   variety?: string;
   raw?: RawBody & { name: string };
   hangUp?: AbortSignal;
+  /** A dropped connection ends the call with no answer, and it is not tried again. */
+  mayDrop?: boolean;
   /** It is among the steps only if it turns out to be wrong. */
   quiet?: boolean;
 }

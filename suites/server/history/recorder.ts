@@ -140,7 +140,10 @@ export class Recorder {
       if (answer.reply) this.judgeCall(answer, answer.reply, request);
       return answer;
     };
-    return this.context.transport.exchange(tool, send, record, { hangUp, mayDrop: mayBeMishandled(raw) });
+    return this.context.transport.exchange(tool, send, record, {
+      hangUp,
+      mayDrop: request.mayDrop ?? mayBeMishandled(raw),
+    });
   }
 
   /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
