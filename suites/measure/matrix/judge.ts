@@ -28,13 +28,14 @@ export interface Way {
 }
 
 async function runSuite(
-  { verb, command, transport, effort, hook }: MatrixRun,
+  { verb, command, transport, effort, only, hook }: MatrixRun,
   { seed, out }: Way,
   flags: string[],
 ): Promise<Report | string> {
   const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), verb, "--seed", String(seed), "--out", out];
   if (transport) suite.push("--transport", transport);
   if (effort) suite.push("--effort", String(effort));
+  if (only) suite.push("--only", only);
   const target = hook ? ["--config", packageFile("dist/suites/measure/matrix/hook-config.js")] : ["--", ...command];
   const run = new Launched([...suite, ...flags, ...(verb === "pages" ? ["--tool", "read"] : []), ...target], {
     GITHUB_ACTIONS: "",
@@ -90,7 +91,7 @@ async function judge(matrixRun: MatrixRun, way: Way): Promise<Judgement> {
   if (typeof report === "string") return { good: false, note: `NO VERDICT: ${report}` };
   const [failed, untested] = [idsWith(report, "fail"), idsWith(report, "untested")];
   if (!breaks) {
-    const good = report.verdict === "qualified";
+    const good = report.verdict === (matrixRun.only ? "accepted" : "qualified");
     return {
       good,
       note: good

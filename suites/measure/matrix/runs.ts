@@ -21,6 +21,8 @@ export interface MatrixRun {
   command: string[];
   transport?: "mcp";
   effort?: number;
+  /** The requirements that a lawful one is tried on, if not all. */
+  only?: string;
   /** None for a lawful one. A mutant that a tool made names no requirement. */
   breaks?: RequirementId | "anything";
   /** Further options of the run. */
@@ -39,7 +41,7 @@ interface Family {
   /** What its command takes before the names of the changes. */
   placeholders?: string[];
   mutants: Pick<Mutant, "name" | "breaks" | "transport" | "effort">[];
-  variants: Pick<Variant, "name" | "group" | "transport">[];
+  variants: Pick<Variant, "name" | "group" | "transport" | "effort" | "only">[];
 }
 
 const SERVERS: Family = { verb: "run", bin: "dist/fixtures/mutants/bin.js", mutants: MUTANTS, variants: VARIANTS };
@@ -91,7 +93,8 @@ const matrixRun = (
   verb,
   command: [program, packageFile(bin), ...placeholders, ...changes],
   transport: [...mutants, ...variants].find((it) => it.transport && changes.includes(it.name))?.transport,
-  effort: mutants.find((it) => it.name === name)?.effort,
+  effort: [...mutants, ...variants].find((it) => it.effort && changes.includes(it.name))?.effort,
+  only: variants.find((it) => it.only && changes.includes(it.name))?.only,
   breaks,
 });
 
