@@ -105,8 +105,12 @@ async function judge(matrixRun: MatrixRun, way: Way): Promise<Judgement> {
   if (failed.includes(breaks)) return { good: true, note: `caught by ${breaks}`, steps };
   if (report.verdict !== "failed") return { good: false, note: `SURVIVED ${breaks}, ${report.verdict}` };
   // --bail stopped at a neighbour. That counts only if its own requirement catches it too.
-  const again = await runSuite(matrixRun, way, own);
-  const good = typeof again !== "string" && idsWith(again, "fail").includes(breaks);
+  const catches = async (flags: string[]): Promise<boolean> => {
+    const again = await runSuite(matrixRun, way, flags);
+    return typeof again !== "string" && idsWith(again, "fail").includes(breaks);
+  };
+  // --only leaves the explorer out, and a whole run names the requirement only once it has shrunk the program.
+  const good = (await catches(own)) || (!way.quick && (await catches([])));
   return {
     good,
     note: good ? `caught by ${breaks}, and first by ${failed[0]}` : `MISSED BY ${breaks}, caught by ${failed}`,

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { CLIENT_MUTANTS } from "../../../fixtures/mutants/client/index.ts";
 import { HTTP_MUTANTS } from "../../../fixtures/mutants/http/index.ts";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
@@ -128,6 +129,19 @@ export const KINDS = {
       ...matrixRun(SERVERS, name, [name], "anything"),
       flags: ["--explore"],
     })),
+  /** Faults of the Python server that were written from the spec alone. Many show only in a whole run. */
+  blind(): MatrixRun[] {
+    const command = [PYTHON_SERVERS.program ?? "", "-B", packageFile("fixtures/mutants/python/blind/main.py")];
+    const faults: Pick<Mutant, "name" | "breaks">[] = JSON.parse(
+      execFileSync(String(command[0]), [...command.slice(1), "--list"]).toString(),
+    );
+    return faults.map(({ name, breaks }) => ({
+      name: `python/${name}`,
+      verb: "run",
+      command: [...command, name],
+      breaks,
+    }));
+  },
   reference: (): MatrixRun[] => [{ name: "reference", verb: "run", command: referenceCommand("target") }],
   stryker: async (out: string, seed: number): Promise<MatrixRun[]> =>
     (await import("./stryker.ts")).strykerRuns(out, seed),

@@ -7,6 +7,7 @@ const principal = fc.nat(PRINCIPALS - 1);
 const artifact = fc.nat(ARTIFACTS - 1);
 const sometimes = <Value>(value: fc.Arbitrary<Value>): fc.Arbitrary<Value | undefined> =>
   fc.option(value, { freq: 2, nil: undefined });
+const cursor = fc.oneof(fc.nat(30), fc.nat(4), one(-1, -3, -(2 ** 31), -(2 ** 32)));
 const step = (fields: Record<string, fc.Arbitrary<unknown>>): fc.Arbitrary<Step> =>
   fc.record(fields) as unknown as fc.Arbitrary<Step>;
 const plain = (name: Step["do"]): fc.Arbitrary<Step> => step({ do: one(name) });
@@ -35,11 +36,12 @@ export const ACTIONS = {
     { weight: 3, arbitrary: step({ do: one("damage"), how: one(...DAMAGES), spot }) },
     { weight: 1, arbitrary: plain("repair") },
   ),
+  touch: step({ do: one("touch"), mode: fc.boolean() }),
   hold: step({ do: one("hold"), span: one(1, 1, 2, 4), peek: one(false, false, true), aim }),
   page: fc.oneof(
     step({
       do: one("page"),
-      from: sometimes(fc.nat(30)),
+      from: sometimes(cursor),
       limit: sometimes(one(1, 2, 3, 7, 50, 200)),
       run: sometimes(fc.nat(9)),
     }),
@@ -48,7 +50,7 @@ export const ACTIONS = {
   stream: fc.oneof(
     {
       weight: 3,
-      arbitrary: step({ do: one("subscribe"), from: sometimes(fc.nat(30)), run: one(undefined, undefined, 0, 1, 4) }),
+      arbitrary: step({ do: one("subscribe"), from: sometimes(cursor), run: one(undefined, undefined, 0, 1, 4) }),
     },
     { weight: 1, arbitrary: step({ do: one("stall", "leave") }) },
   ),
@@ -74,4 +76,15 @@ export const MANNERS = {
   replica: [0.5, fc.record({ there: one(true) })],
 } satisfies Record<string, [number, fc.Arbitrary<Calling>]>;
 
-export type Feature = keyof typeof ACTIONS | keyof typeof MANNERS;
+/** What sets a step's twin apart from it, if anything. */
+export const DIFFERENCE: fc.Arbitrary<object> = fc.oneof(
+  fc.constant({}),
+  fc.record({ lease: one(0, 1, 2) }),
+  fc.record({ by: principal }),
+  fc.record({ flaw: one("wrong hash") }),
+  fc.record({ ttl: one("long", "shorter") }),
+  fc.record({ aim }),
+);
+
+/** With `twins`, steps come in runs of near copies, which servers merge, batch or take for repeats. */
+export type Feature = keyof typeof ACTIONS | keyof typeof MANNERS | "twins" | "bursts";

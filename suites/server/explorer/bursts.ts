@@ -8,8 +8,7 @@ import { Stream } from "../case/stream.ts";
 import type { StepOf } from "./program.ts";
 
 const AT_ONCE = 48;
-/** Of the leases that a burst opens, so many at each end are checked again. */
-const REMEMBERED = 2;
+
 const TINY = unique(16);
 
 interface Burst {
@@ -28,7 +27,7 @@ const another = ({ caller, artifact }: Lease): Promise<Lease> => opened(caller.l
 
 /** Each fills one kind of table, cache, buffer or pool. */
 const BURSTS: Record<StepOf<"burst">["of"], Burst> = {
-  reads: { weight: 4, repeat: (lease) => lease.read() },
+  reads: { weight: 2, repeat: (lease) => lease.read() },
   "live leases": { weight: 1, repeat: another },
   "closed leases": { weight: 1, repeat: (lease) => another(lease).then((it) => it.close().then(() => it)) },
   peeks: { weight: 8, repeat: (lease, context) => lease.call(context.offered("peek")) },
@@ -43,7 +42,13 @@ const BURSTS: Record<StepOf<"burst">["of"], Burst> = {
       return theirs;
     },
   },
-  policies: { weight: 4, repeat: async ({ caller }) => caller.target.driver.changePolicy && caller.changePolicy() },
+  policies: {
+    weight: 4,
+    async repeat(lease) {
+      if (lease.caller.target.driver.changePolicy) await lease.caller.changePolicy();
+      return another(lease);
+    },
+  },
   workspaces: {
     weight: 16,
     async repeat(_lease, context) {
@@ -67,8 +72,11 @@ export async function burst(context: CaseContext, lease: Lease, { of, count }: S
   const repetitions = Math.ceil(count / weight);
   const [sentAt, made] = [now(), [] as unknown[]];
   context.steps.add(`${lease.caller.name} begins a burst of ${repetitions} ${of}`);
-  await keepBusy(AT_ONCE, upTo(repetitions), async () => made.push(await repeat(lease, context)));
+  await keepBusy(Math.min(AT_ONCE, Math.ceil(repetitions / 8)), upTo(repetitions), async () =>
+    made.push(await repeat(lease, context)),
+  );
   context.history.note({ kind: "burst", sentAt, endedAt: now() });
   const leases = made.filter((it): it is Lease => it instanceof LeaseHandle);
-  return [...new Set([...leases.slice(0, REMEMBERED), ...leases.slice(-REMEMBERED)])];
+  // The first two, the last, and ever fewer between.
+  return leases.filter((_, index) => (index & (index - 1)) === 0 || index === leases.length - 1);
 }

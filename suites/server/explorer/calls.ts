@@ -1,6 +1,7 @@
 import * as inputs from "../../../fixtures/generators/inputs.ts";
 import { at, rangeOf } from "../../../fixtures/generators/ranges.ts";
 import { cut, type Fields } from "../../../spec/judges/finding.ts";
+import type { Outcome } from "../../../spec/judges/history.ts";
 import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { ERROR_CODES, TOOLS, type Tool } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
@@ -9,7 +10,7 @@ import { type Caller, type Lease, newId } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectOutcome } from "../case/expect.ts";
 import { FORGERIES, FORGERY_NAMES } from "../checks/support/forgeries.ts";
-import { wrongPin } from "../checks/support/shapes.ts";
+import { namesOf, wrongPin } from "../checks/support/shapes.ts";
 import type { Answer } from "../history/answer.ts";
 import type { Calling, Step, StepOf, Ttl } from "./program.ts";
 import type { Tenant } from "./tenant.ts";
@@ -21,6 +22,9 @@ const SPOILINGS: [RequirementId, (tool: Tool) => inputs.Spoiling[]][] = [
   ["input.bounds", inputs.outOfBounds],
   ["input.formats", inputs.wrongFormats],
 ];
+
+const MALFORMED = namesOf(inputs.MALFORMED_BODIES);
+const NO_SUCCESS: Outcome[] = [...ERROR_CODES, "no answer", "garbage"];
 
 /** Turns a program's steps into calls. */
 export class Calls {
@@ -123,11 +127,20 @@ export class Calls {
   /** Which code is right depends on all else that applies, so any refusal will do. */
   private async sendInvalid(lease: Lease, step: StepOf<"invalid">): Promise<Answer> {
     const tool = this.context.offered(TOOLS[step.tool] ?? "read_range");
+    const malformed = MALFORMED[step.spoiling % (4 * MALFORMED.length)];
+    if (malformed && lease.caller.target.driver.post) {
+      const bytes = Buffer.from(inputs.MALFORMED_BODIES[malformed](JSON.stringify(lease.input(tool))));
+      const answer = await lease.call(tool, undefined, { raw: { name: malformed, bytes, framing: "whole" } });
+      this.context.goOnAfter("input.malformed", () =>
+        expectOutcome({ ...answer, asked: `a body (${malformed})` }, NO_SUCCESS),
+      );
+      return answer;
+    }
     const all = SPOILINGS.flatMap(([requirement, of]) => of(tool).map((spoiling) => ({ requirement, spoiling })));
     const { requirement, spoiling } = all[step.spoiling % all.length] as (typeof all)[number];
     const variety = `by ${cut(spoiling.field, 20) || "an empty name"}`;
     const answer = await lease.call(tool, undefined, { change: inputs.spoil(lease.input(tool), spoiling), variety });
-    this.context.goOnAfter(requirement, () => expectOutcome(answer, [...ERROR_CODES, "no answer", "garbage"]));
+    this.context.goOnAfter(requirement, () => expectOutcome(answer, NO_SUCCESS));
     return answer;
   }
 

@@ -1,8 +1,8 @@
-import type fc from "fast-check";
-import { anyBinary, uniqueBinary } from "../../../fixtures/generators/binary.ts";
+import fc from "fast-check";
+import { anyBinary, MIB, unique, uniqueBinary } from "../../../fixtures/generators/binary.ts";
 import { times } from "../../targets/loops.ts";
 import type { Disruption } from "../history/operations.ts";
-import { ACTIONS, type Feature, MANNERS, OPEN, READ } from "./actions.ts";
+import { ACTIONS, DIFFERENCE, type Feature, MANNERS, OPEN, READ } from "./actions.ts";
 import { BURSTS, type Exploration, type Program, type Step } from "./program.ts";
 
 /** What the cases of one check are made of. */
@@ -19,7 +19,19 @@ export interface Plan {
 }
 
 const CANDIDATES = 6;
-const FEATURES = [...Object.keys(ACTIONS), ...Object.keys(MANNERS)] as Feature[];
+const SHORT_BURST = 70;
+const CONTENTS = [
+  fc.oneof(
+    { weight: 15, arbitrary: uniqueBinary },
+    { weight: 1, arbitrary: fc.constantFrom(unique(MIB), unique(2 * MIB + 1)) },
+  ),
+  uniqueBinary,
+  fc.oneof(anyBinary, fc.constant({ size: 0 })),
+];
+/** What is done to old state after a burst, which may have pushed it out of a cache, or made it trusted. */
+const CHANGES = [ACTIONS.close, ACTIONS.withdraw, ACTIONS.policy, ACTIONS.damage, ACTIONS.damage];
+const FEATURES = [...Object.keys(ACTIONS), ...Object.keys(MANNERS), "twins", "bursts"] as Feature[];
+const isManner = (feature: Feature): feature is keyof typeof MANNERS => feature in MANNERS;
 const isAction = (feature: Feature): feature is keyof typeof ACTIONS => feature in ACTIONS;
 
 /** Makes the cases of one check, each in the light of those before it. */
@@ -75,28 +87,54 @@ export class Generator {
     // Most steps stay with the newest lease, so that several things befall one.
     const varied = { ...(this.chance(0.4) && { lease: this.random.nextInt(1, 3) }), ...step };
     for (const feature of features) {
-      if (!isAction(feature) && this.chance(MANNERS[feature][0]))
+      if (isManner(feature) && this.chance(MANNERS[feature][0]))
         Object.assign(varied, this.draw<object>(MANNERS[feature][1]));
     }
-    return JSON.parse(JSON.stringify(varied));
+    return varied;
+  }
+
+  private steps(count: number, features: Feature[]): Step[] {
+    const actions = features.filter(isAction).map((it) => ACTIONS[it]);
+    const all = [OPEN, READ, ...(actions.length > 3 ? [OPEN, READ] : []), ...actions];
+    const steps: Step[] = [];
+    while (steps.length < count) {
+      const step = this.step(features, all);
+      const twins =
+        features.includes("twins") && step.do !== "hold" && this.chance(0.4) ? this.random.nextInt(1, 3) : 0;
+      const first =
+        twins > 0 ? { ...step, together: this.chance(0.7), ...(step.do === "open" && { id: step.id ?? 0 }) } : step;
+      steps.push(first, ...times(twins, () => ({ ...first, ...this.draw(DIFFERENCE) })));
+    }
+    return steps;
+  }
+
+  private burst(count: number): Step[] {
+    const of = BURSTS[this.bursts++ % BURSTS.length] ?? "reads";
+    const readers: Step[] = [
+      { do: "subscribe" },
+      { do: "page", run: -1 },
+      { do: "page" },
+      { do: "page", limit: 200 },
+      { do: "page", from: 201, limit: 200 },
+    ];
+    const change = this.chance(0.7) ? [this.step([], CHANGES)] : [];
+    return [{ do: "subscribe" }, { do: "burst", of, count }, ...readers, ...change, ...times(3, () => this.draw(READ))];
   }
 
   private program(chain: Disruption[], burst: number): Program {
     const features = this.features();
-    const actions = features.filter(isAction).map((it) => ACTIONS[it]);
-    const all = [OPEN, READ, ...(actions.length > 3 ? [OPEN, READ] : []), ...actions];
-    const some = (count: number): Step[] => times(count, () => this.step(features, all));
-    const steps = [this.draw(OPEN), ...some(this.plan.steps)];
+    const steps = [this.draw(OPEN), ...this.steps(this.plan.steps, features)];
     if (features.includes("replica")) steps.splice(this.random.nextInt(0, steps.length >> 1), 0, { do: "replica" });
-    if (burst > 0)
-      steps.push({ do: "burst", of: BURSTS[this.bursts++ % BURSTS.length] ?? "reads", count: burst }, ...some(3));
+    if (burst > 0) steps.push(this.draw(OPEN), ...this.burst(burst));
+    else if (features.includes("bursts") && this.chance(0.5)) steps.splice(1, 0, ...this.burst(SHORT_BURST));
     for (const disruption of chain) {
-      const span = this.random.nextInt(0, 3);
+      const span = this.steps(this.random.nextInt(0, 3), features);
+      const holding = this.draw(fc.constantFrom(undefined, undefined, "read", "peek"));
       // Some programs do nothing between two disruptions, so that what they stored is not written again.
-      steps.push({ do: disruption, span }, ...some(span + (this.chance(0.3) ? 0 : this.plan.steps >> 1)));
+      const after = this.chance(0.3) ? [] : this.steps(this.plan.steps >> 1, features);
+      steps.push({ do: disruption, span: span.length, holding }, ...span, ...after);
     }
-    return JSON.parse(
-      JSON.stringify({ contents: [uniqueBinary, uniqueBinary, anyBinary].map((it) => this.draw(it)), steps }),
-    );
+    if (features.includes("expiry")) steps.push({ do: "expire", last: "read" });
+    return JSON.parse(JSON.stringify({ contents: CONTENTS.map((it) => this.draw(it)), steps }));
   }
 }

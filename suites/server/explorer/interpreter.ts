@@ -53,7 +53,7 @@ export class Interpreter {
       else {
         const nested = steps.findIndex((it) => it.do === "hold" || it.do === "burst" || isDisruption(it));
         const span = steps.splice(0, Math.min(step.span ?? 0, nested < 0 ? Infinity : nested));
-        await (step.do === "hold" ? this.hold(step, span) : this.disrupt(step, span));
+        await (step.do === "hold" ? this.hold(step, () => this.takeAll(span)) : this.disrupt(step, span));
       }
     }
   }
@@ -87,6 +87,9 @@ export class Interpreter {
         return this.storage.damage((await calls.leaseOf(step)).artifact, step);
       case "repair":
         return this.storage.repair((await calls.leaseOf(step)).artifact);
+      case "touch":
+        await tenant.artifacts.settled();
+        return this.storage.touch((await calls.leaseOf(step)).artifact, step);
       case "expire":
         return this.expire(step);
       case "burst":
@@ -153,13 +156,13 @@ export class Interpreter {
   }
 
   /** Where passes cannot be held, the read merely runs beside the steps. */
-  private async hold(step: StepOf<"hold">, span: Step[]): Promise<void> {
+  private async hold(step: StepOf<"hold">, meanwhile: () => Promise<void>): Promise<void> {
     const { context, calls } = this;
     await this.drain();
     const { artifact } = await calls.leaseOf(step);
     const send = await calls.prepare({ ...step, do: step.peek ? "peek" : "read", there: false });
     // Other cases may be reading equal contents, under the same id.
-    if (!context.canHold || !artifact.binary.unique) return this.send(send(), true).then(() => this.takeAll(span));
+    if (!context.canHold || !artifact.binary.unique) return this.send(send(), true).then(meanwhile);
 
     const { waiting, release } = await hold(context, artifact);
     const [first, answered] = begin(context, send());
@@ -169,7 +172,8 @@ export class Interpreter {
     await poll(async () => answered() || (await waiting()) > 0, context.timeouts.promptlyMs, context.signal);
     // A pass that waits may also be one of an earlier call that was hung up on.
     const begunBy = context.recorder.calls.some(({ outcome }) => outcome === "no answer") ? undefined : now();
-    await this.takeAll(span);
+    if (begunBy && !answered() && context.hasLedger) await this.readers.expectStarted(await calls.principalOf(step));
+    await meanwhile();
     const outlasted = now();
     this.held = undefined;
     await release();
@@ -189,8 +193,14 @@ export class Interpreter {
     const keepsStreams = step.do === "recreate" && context.target.driver.recreate !== undefined;
     await this.readers.settle(!keepsStreams);
     await shared.meeting.join();
-    await this.takeAll(span.filter((it) => it.do !== "subscribe" && it.do !== "expire" && it.do !== "replica"));
-    await shared.meeting.join(() => shared.disrupt(step.do));
+    const steps = span.filter((it) => it.do !== "subscribe" && it.do !== "expire" && it.do !== "replica");
+    const disrupt = (): Promise<void> => shared.meeting.join(() => shared.disrupt(step.do));
+    // New controllers must honour what is done through them, and a kill must lose nothing that came just before it.
+    const work = (): Promise<void> =>
+      keepsStreams && step.holding ? disrupt().then(() => this.takeAll(steps)) : this.takeAll(steps).then(disrupt);
+    // A graceful stop would wait for the held pass.
+    const holding = (keepsStreams || shared.kills(step.do)) && step.holding;
+    await (holding ? this.hold({ do: "hold", span: 0, peek: holding === "peek" }, work) : work());
     await this.checkAgain(false);
   }
 

@@ -3,7 +3,8 @@ import { cursorOf, isLast, runsOf } from "../../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../../spec/judges/parity.ts";
 import { CLOSE_REFUSED } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
-import { now } from "../../targets/clock.ts";
+import { Late } from "../../engine/check.ts";
+import { now, poll } from "../../targets/clock.ts";
 import type { Caller } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectNo, expectThat } from "../case/expect.ts";
@@ -55,6 +56,22 @@ export class LedgerReaders {
       "none",
       requirement,
     );
+  }
+
+  /** A pass is being held, so its read has started. */
+  async expectStarted({ workspace }: Caller): Promise<void> {
+    const { timeouts, signal } = this.context;
+    const started = async (): Promise<boolean> =>
+      [...runsOf(await this.read(workspace)).values()].some(
+        (run) => run[0]?.tool === "read_range" && !run.some(isLast),
+      );
+    if (await poll(started, timeouts.promptlyMs, signal)) return;
+    throw new Late({
+      requirement: "ledger.started-early",
+      message: "a read has no started event while its pass is under way",
+      expected: "started",
+      actual: "no event",
+    });
   }
 
   async subscribe(caller: Caller, owner: Caller, { from, run }: StepOf<"subscribe">, racing: boolean): Promise<void> {
@@ -131,7 +148,13 @@ export class LedgerReaders {
     if (access.untouched) {
       const arrived = (): boolean =>
         stream.has(due.at(-1)) || (stalled === true && GIVING_UP_CODES.includes(stream.closeCode ?? 0));
-      await stream.until(arrived, this.context.timeouts.promptlyMs);
+      // A stream with a backlog may take longer, for as long as events keep coming.
+      for (
+        let carried = -1;
+        !arrived() && carried < stream.events.length;
+        await stream.until(arrived, this.context.timeouts.liveEventMs * (blame() === "stream.live" ? 1 : 2.5))
+      )
+        carried = stream.events.length;
       await stream.expect("the last event of a call", arrived, 0, blame());
     }
     const carried = [...stream.events];
@@ -169,8 +192,13 @@ export class LedgerReaders {
     const events = await this.read(caller.workspace);
     const runs = run === undefined ? [] : [...runsOf(await this.read(owner.workspace)).keys()];
     return {
-      after: from === undefined ? undefined : cursorOf(events.at(-1 - (from % (events.length + 1)))),
-      runId: runs.length > 0 ? String(runs.at(-1 - ((run ?? 0) % runs.length))) : undefined,
+      after:
+        from === undefined
+          ? undefined
+          : from < 0
+            ? cursorOf(events.at(-1)) - from
+            : cursorOf(events.at(-1 - (from % (events.length + 1)))),
+      runId: runs.length > 0 ? String(runs.at(run === -1 ? 0 : -1 - ((run ?? 0) % runs.length))) : undefined,
     };
   }
 }

@@ -62,7 +62,10 @@ export type Step = Calling &
     | { do: "read" | "peek"; aim?: Aim }
     | { do: "close" }
     | { do: "withdraw" | "renew" | "change policy" | "repair" | "stall" | "leave" | "look" | "replica" }
+    /** Changes the file's times or mode, which is no damage. */
+    | { do: "touch"; mode?: boolean }
     | { do: "invalid"; tool: number; spoiling: number }
+    /** `from` counts events back from the newest, and on past it if negative. `run` counts runs back likewise, or -1 for the oldest. */
     | { do: "page"; from?: number; limit?: number; run?: number }
     | { do: "subscribe"; from?: number; run?: number }
     /** Before the lease ends, it may be read or retried once more. */
@@ -71,8 +74,8 @@ export type Step = Calling &
     | { do: "hold"; span: number; peek?: boolean; aim?: Aim }
     | { do: "damage"; how: (typeof DAMAGES)[number]; spot?: Spot; orRepair?: boolean }
     | { do: "burst"; of: (typeof BURSTS)[number]; count: number }
-    /** It follows the next `span` steps at once, and cuts off those that are not waited for. */
-    | { do: Disruption; span?: number }
+    /** It follows the next `span` steps at once, and cuts off those that are not waited for, or a pass that is held. */
+    | { do: Disruption; span?: number; holding?: "read" | "peek" }
   );
 
 export type StepOf<Do extends Step["do"]> = Step & { do: Do };

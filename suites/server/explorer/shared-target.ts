@@ -25,14 +25,17 @@ export class SharedTarget {
     await this.starting;
   }
 
+  kills(wanted: Disruption): boolean {
+    return wanted === "crash" && this.context.target.canRestart && this.context.settings.profiles.includes("crash");
+  }
+
   /** Does the nearest thing that the target allows. */
   async disrupt(wanted: Disruption): Promise<void> {
     const { context } = this;
     const { canRestart, driver } = context.target;
     if (wanted === "recreate" || !canRestart) {
       if (driver.recreate || canRestart) await context.recreate();
-    } else
-      await context.restart(wanted === "crash" && context.settings.profiles.includes("crash") ? "crash" : "restart");
+    } else await context.restart(this.kills(wanted) ? "crash" : "restart");
     context.steps.add("ask again about all that was answered");
   }
 }

@@ -35,6 +35,13 @@ export class Storage {
     await artifact.damage(damageOf(step, artifact));
   }
 
+  touch({ file, name }: Artifact, { mode }: StepOf<"touch">): void {
+    if (!file?.inPlace || [...this.damaged].some((it) => it.file === file)) return;
+    if (mode) file.toggleMode(0o022);
+    else file.roundTimes(600);
+    this.context.steps.add(`give the file of ${name} another ${mode ? "mode" : "time"}`);
+  }
+
   async repair(artifact: Artifact): Promise<void> {
     if (this.damaged.delete(artifact)) await artifact.repair();
   }

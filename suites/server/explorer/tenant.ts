@@ -59,7 +59,8 @@ export class Tenant {
   artifact(who: number, number: number): Promise<Artifact> {
     const key = 4 * (who >> 1) + number;
     return this.artifacts.get(key, async () => {
-      const binary = this.contents[Math.max(number - 1, 0)] ?? unique(100);
+      const wanted = this.contents[Math.max(number - 1, 0)] ?? unique(100);
+      const binary = { ...wanted, size: Math.min(wanted.size, this.context.settings.maxArtifactBytes) };
       const original = key > 0 && number < 2 ? await this.artifact(0, 0) : undefined;
       // What an upload does to a damaged file of equal contents is the target's choice.
       return (await this.caller(who)).retain(binary, { copyOf: original?.everDamaged ? undefined : original });

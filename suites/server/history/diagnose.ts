@@ -10,7 +10,7 @@ import { type Judgement, judgeHistory } from "../model/judge.ts";
 export function diagnose({ history, recorder, steps }: CaseScope): Judgement {
   const judgement = judgeHistory(history.operations);
   const asserted = steps.findings;
-  for (const { call, requirement, applies, circumstances, kind, expected } of judgement.breaches) {
+  for (const { call, requirement, applies, circumstances, kind, expected, actual } of judgement.breaches) {
     const answer = [...recorder.calls, ...recorder.refusedPages, ...recorder.pages].find(
       ({ operation }) => operation === call,
     );
@@ -21,7 +21,7 @@ export function diagnose({ history, recorder, steps }: CaseScope): Judgement {
     );
     for (const finding of own) Object.assign(finding, { diagnosis, circumstances });
     if (own.length > 0) continue;
-    const actual = kind.includes("→") ? call.outcome : `expires_at_epoch ${call.result?.expires_at_epoch}`;
+
     steps.report(
       [{ requirement, kind, message: answer.step.text(), expected, actual, diagnosis, circumstances, byModel: true }],
       answer.step,

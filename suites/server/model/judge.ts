@@ -16,6 +16,7 @@ export interface Breach {
   circumstances: RequirementId[];
   kind: string;
   expected: string;
+  actual: string;
 }
 
 export interface Judgement {
@@ -29,14 +30,37 @@ export interface Judgement {
 /** Any call may get these, and the judges of the wire deal with them. */
 const ALWAYS_LAWFUL: Outcome[] = ["unavailable", "no answer", "garbage"];
 
-function breachOf({ call, rules, reason }: Judged, circumstances: RequirementId[]): Breach | undefined {
+function breachOf({ index, call, rules, reason }: Judged, circumstances: RequirementId[]): Breach | undefined {
   const { tool, outcome, result } = call;
   const allowed: Outcome[] = [...(reason ? [] : ["ok" as const]), ...rules.reasons.flatMap(({ codes }) => codes)];
   if (!allowed.includes(outcome)) {
     const requirement = (outcome === "ok" ? undefined : reason?.miscoded) ?? reason?.breaks ?? rules.success;
     const expected = `${[...new Set(allowed)].join(" or ")}${reason ? ` (${reason.name})` : ""}`;
-    return { call, requirement, applies: reason?.applies, circumstances, kind: `${tool} → ${outcome}`, expected };
+    return {
+      call,
+      requirement,
+      applies: reason?.applies,
+      circumstances,
+      kind: `${tool} → ${outcome}`,
+      expected,
+      actual: outcome,
+    };
   }
+  if (
+    tool === "peek" &&
+    outcome === "ok" &&
+    index
+      .callsOnLeaseId(result?.lease_id)
+      .some((it) => it.tool === "peek" && it.endedAt < call.endedAt && it.caller?.workspace === call.caller?.workspace)
+  )
+    return {
+      call,
+      requirement: "peek.lease",
+      circumstances,
+      kind: "two peeks used one lease id",
+      expected: "a new id",
+      actual: String(result?.lease_id),
+    };
   const end = rules.lease?.open.result?.expires_at_epoch;
   if (tool !== "open_read" || outcome !== "ok" || !rules.lease || result?.expires_at_epoch === end) return undefined;
   return {
@@ -45,6 +69,7 @@ function breachOf({ call, rules, reason }: Judged, circumstances: RequirementId[
     circumstances,
     kind: "a retried open has another end",
     expected: `expires_at_epoch ${end}`,
+    actual: String(result?.expires_at_epoch),
   };
 }
 
