@@ -1,4 +1,5 @@
 import type { Input } from "../../spec/schemas/calls.ts";
+import { leaseTime } from "./lease-clock.ts";
 import { Refusal } from "./refusal.ts";
 import type { Artifact, Caller, Facts, Lease, LeaseChange } from "./storage.ts";
 
@@ -30,7 +31,7 @@ export function checkPins(artifact: Artifact, pins: { artifact_sha256: string; b
 
 export function checkLive(lease: Lease, revision: number): void {
   if (lease.closed) throw new Refusal("scope_denied", "The lease is closed.");
-  if (Date.now() > lease.ends_at_ms) throw new Refusal("scope_denied", "The lease has expired.");
+  if (leaseTime() > lease.ends_at_ms) throw new Refusal("scope_denied", "The lease has expired.");
   if (lease.revision !== revision) throw new Refusal("state_mismatch", "The policy has changed. Open a new lease.");
 }
 
@@ -44,7 +45,7 @@ export function decideOpen(
   const { artifact_id, ttl_seconds } = input;
   const { lease: taken, revision } = facts;
   if (!taken) {
-    const ends_at_ms = Date.now() + ttl_seconds * 1000;
+    const ends_at_ms = leaseTime() + ttl_seconds * 1000;
     const lease = { owner: caller.principal, artifact_id, revision, ttl_seconds, ends_at_ms, closed: false };
     return { action: "insert", lease, artifact };
   }

@@ -3,6 +3,7 @@ import { MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import type { Input, Result } from "../../spec/schemas/calls.ts";
 import type { Access } from "./access.ts";
 import { admitRead, decideClose, decideOpen } from "./admission.ts";
+import { epochOf } from "./lease-clock.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { Refusal } from "./refusal.ts";
 import type { Caller, Records } from "./storage.ts";
@@ -26,7 +27,7 @@ export class Tools {
       schema_version: 1,
       lease_id,
       ...artifact,
-      expires_at_epoch: Math.floor(lease.ends_at_ms / 1000),
+      expires_at_epoch: epochOf(lease.ends_at_ms),
       max_range_bytes: MAX_RANGE_BYTES,
       read_block_bytes: MAX_BLOCK_BYTES,
     };

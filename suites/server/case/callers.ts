@@ -40,7 +40,10 @@ export class Callers {
 
   nameOf({ workspace, principal }: Actor): string {
     const principals = this.all.map((it) => it.actor.principal);
-    const place = numberOf(this.workspaces, workspace);
+    const place = numberOf(
+      this.all.map(({ actor }) => actor.workspace),
+      workspace,
+    );
     return `principal ${numberOf(principals, principal)}${place > 1 ? ` of workspace ${place}` : ""}`;
   }
 

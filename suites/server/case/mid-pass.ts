@@ -23,6 +23,8 @@ export async function hold(
   return {
     waiting: () => context.transport.control("counting held passes", () => holds.count(id)),
     async release() {
+      // A hold ends with its process.
+      if (context.target.driver.hold !== holds) return;
       await context.transport.control("releasing a hold", () => holds.end(id));
       released = true;
       context.steps.add(`release the passes over ${name}`);
