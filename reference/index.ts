@@ -8,6 +8,7 @@ import { uuidOf } from "./edges/host.ts";
 import type { Mounted, MountOptions } from "./edges/mount/mounted.ts";
 import { ReferenceServer } from "./edges/server.ts";
 import { openDirectory } from "./storage/directory.ts";
+import { type ExternalOptions, openExternal } from "./storage/external.ts";
 
 export { MAX_ARTIFACT_BYTES } from "./core/artifacts.ts";
 export type { Artifact } from "./core/storage.ts";
@@ -15,6 +16,7 @@ export type { Identify, Identity, Presented } from "./edges/host.ts";
 export type { Mounted, MountOptions } from "./edges/mount/mounted.ts";
 export { toNodeListener } from "./edges/mount/node.ts";
 export type { Tested } from "./edges/target.ts";
+export type { ExternalOptions } from "./storage/external.ts";
 
 /** The workspace of the commands. */
 export const DEFAULT_WORKSPACE = "00000000-0000-4000-8000-000000000000";
@@ -39,13 +41,18 @@ export interface ReadOptions extends InWorkspace {
   length?: number;
 }
 
-/** Large outputs in one state directory, and their server. Several processes may have the directory open. */
+/** Large outputs in one state directory, or in PostgreSQL and S3, and their server. Several processes may share them. */
 export class Outputs {
   private readonly server: ReferenceServer;
   private readonly mounts: Mounted[] = [];
 
   constructor(state: string | Storage) {
     this.server = new ReferenceServer(typeof state === "string" ? openDirectory(state) : state);
+  }
+
+  /** Keeps the outputs in PostgreSQL and S3, so that processes on any number of machines act as one server. */
+  static async connect(options?: ExternalOptions): Promise<Outputs> {
+    return new Outputs(await openExternal(options));
   }
 
   /** The output itself if it fits the inline limit as a JSON string (bytes as base64), or else its handle. */

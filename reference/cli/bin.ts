@@ -21,7 +21,11 @@ function path(text: string): string {
 function command(name: string, description: string): Command {
   const usual = join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "rangecheck");
   const state = new Option("--state <dir>", "where everything is stored").env("RANGECHECK_STATE_DIR").default(usual);
-  return program.command(name).description(description).addOption(state.argParser(path));
+  return program
+    .command(name)
+    .description(description)
+    .addOption(state.argParser(path))
+    .hook("preAction", (it) => void it.setOptionValue("isStateNamed", it.getOptionValueSource("state") !== "default"));
 }
 
 function clientCommand(name: string, description: string): Command {
@@ -76,10 +80,19 @@ command("withdraw", "refuse all of a principal's tokens")
   .argument("<principal>", "the UUID that was granted")
   .action(async (principal, options) => (await import("./server.ts")).withdraw(principal, options));
 
+command(
+  "copy",
+  "copy the state directory into RANGECHECK_DATABASE_URL and RANGECHECK_BLOBS_URL, and check the copy",
+).action(async (options) => (await import("./copy.ts")).copy(options));
+
 program
   .command("target")
   .description("serve with the control API, for `rangecheck run`")
-  .action(async () => (await import("../edges/target.ts")).runTarget());
+  .option("--external", "keep the state in RANGECHECK_DATABASE_URL and RANGECHECK_BLOBS_URL, under a name of its own")
+  .action(async ({ external }) => {
+    const { runTarget, runExternalTarget } = await import("../edges/target.ts");
+    await (external ? runExternalTarget() : runTarget());
+  });
 
 // A reader such as `head` may leave early, and has all that it wanted.
 process.stdout.on("error", (error) => (error.code === "EPIPE" ? process.exit(0) : fail(error)));

@@ -3,6 +3,7 @@ import { statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
 import { log } from "../core/log.ts";
 import { MAX_ARTIFACT_BYTES, Outputs } from "../index.ts";
+import { hasExternalUrl } from "../storage/external.ts";
 import { announce } from "./announcements.ts";
 import { openInput } from "./input.ts";
 import { interruptible, print, say } from "./terminal.ts";
@@ -12,12 +13,16 @@ export const OWNER = "00000000-0000-4000-8000-000000000001";
 
 export interface StateOptions {
   state: string;
+  /** Whether the user named that directory, or it is the default one. */
+  isStateNamed: boolean;
 }
+
+const isExternal = ({ isStateNamed }: StateOptions): boolean => !isStateNamed && hasExternalUrl();
 
 type Work<Value> = (outputs: Outputs, interrupted: AbortSignal) => Promise<Value>;
 
-export async function using<Value>({ state }: StateOptions, work: Work<Value>): Promise<Value> {
-  const outputs = new Outputs(state);
+export async function using<Value>(options: StateOptions, work: Work<Value>): Promise<Value> {
+  const outputs = isExternal(options) ? await Outputs.connect() : new Outputs(options.state);
   try {
     return await interruptible((signal) => work(outputs, signal));
   } finally {
@@ -47,7 +52,7 @@ export async function serve(options: StateOptions & { port: number }): Promise<v
     const interrupted = once(signal, "abort");
     const url = await outputs.serve(options.port);
     const retract = announce(options.state, url, await outputs.grant(OWNER));
-    say(`Serving ${options.state}. Ctrl-C stops.`);
+    say(`Serving ${isExternal(options) ? "from PostgreSQL and S3" : options.state}. Ctrl-C stops.`);
     log(url, 1);
     await interrupted;
     retract();

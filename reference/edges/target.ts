@@ -6,6 +6,7 @@ import type { Core } from "../core/core.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Storage } from "../core/storage.ts";
 import { openDirectory } from "../storage/directory.ts";
+import { openExternal, testIdOf } from "../storage/external.ts";
 import { FileBlobs } from "../storage/files/blobs.ts";
 import { Holds } from "./holds.ts";
 import { sendJson } from "./http.ts";
@@ -115,4 +116,8 @@ export async function runTarget(storage: Storage = openDirectory(targetDirectory
     withdraw: (workspace, principal) => storage.records.withdraw(workspace, principal),
   });
   console.log(JSON.stringify(await target.start()));
+}
+
+export async function runExternalTarget(): Promise<void> {
+  await runTarget(await openExternal({}, testIdOf(targetDirectory())));
 }

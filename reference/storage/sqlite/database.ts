@@ -51,6 +51,17 @@ export class Database {
     return this.statement(sql).all(...parameters) as Row[];
   }
 
+  /** A result of any length, in bounded memory. */
+  *pages<Row>(sql: string, size: number): Iterable<Row[]> {
+    let page: Row[] = [];
+    for (const row of this.statement(sql).iterate()) {
+      if (page.push(row as Row) < size) continue;
+      yield page;
+      page = [];
+    }
+    if (page.length > 0) yield page;
+  }
+
   /** Only inside `commit`. */
   run(sql: string, ...parameters: Parameter[]): void {
     this.statement(sql).run(...parameters);

@@ -115,6 +115,11 @@ export class SqliteRecords implements Records {
     });
   }
 
+  /** Whether another process serves or retains here. Only inside a transaction. */
+  isShared(): boolean {
+    return this.presence.enter().length > 1;
+  }
+
   async close(): Promise<void> {
     this.database.close();
     this.presence.leave();

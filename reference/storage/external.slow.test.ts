@@ -1,0 +1,150 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { ListMultipartUploadsCommand, S3Client } from "@aws-sdk/client-s3";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { findProgram } from "../../fixtures/testing/programs.ts";
+import { type ExternalServices, startExternal } from "../../suites/measure/services/external.ts";
+import { referenceCommand } from "../../suites/targets/reference-command.ts";
+import { run } from "../../suites/testing/command.ts";
+import { Outputs } from "../index.ts";
+import { newUser } from "../testing/command.ts";
+import { newTestId, replica, servedExternally } from "../testing/external.ts";
+import { expectWhole, releasedState } from "../testing/released.ts";
+
+const PATIENTLY = { timeout: 60_000 };
+const codeOf = (envelope) => envelope.error?.code ?? "ok";
+
+describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL and S3", () => {
+  let services: ExternalServices;
+  beforeAll(async () => {
+    services = await startExternal();
+    for (const [name, value] of Object.entries(services.environment)) vi.stubEnv(name, value);
+  });
+  afterAll(() => services?.stop());
+  const inNewSchema = () => {
+    const { environment } = services;
+    return { ...environment, RANGECHECK_DATABASE_URL: `${environment.RANGECHECK_DATABASE_URL}?schema=s${newTestId()}` };
+  };
+
+  test.for(["http", "mcp"])("the reference qualifies over %s, with replicas and crashes", async (transport) => {
+    const target = [...referenceCommand("target"), "--external"];
+    const { code, output, having } = await run(["--transport", transport, "--effort", "0.05", "--", ...target]);
+    expect({ code, failed: having("fail") }, output.slice(-6_000)).toEqual({ code: 0, failed: [] });
+    expect(having("pass")).toEqual(expect.arrayContaining(["replicas.one-target", "crash.state", "crash.interrupted"]));
+  });
+
+  test("a write in one process wakes a watcher in another, and nothing else does", async () => {
+    const world = await servedExternally();
+    const wake = vi.fn();
+    (await replica(world.testId)).records.watch(world.workspace, wake);
+    await world.records.changePolicy(randomUUID());
+    await world.beginRun();
+    await expect.poll(() => wake.mock.calls.length, PATIENTLY).toBe(1);
+  });
+
+  test("a running process ends a dead one's runs and removes its upload, and spares the living", async () => {
+    const world = await servedExternally();
+    const dying = await replica(world.testId);
+    const [living, cutOff] = [await world.beginRun(), await world.beginRun(dying)];
+    const client = new S3Client({ forcePathStyle: true });
+    const parts = async () =>
+      (await client.send(new ListMultipartUploadsCommand({ Bucket: "outputs" }))).Uploads?.length ?? 0;
+    async function* endless() {
+      yield Buffer.alloc(11 * 2 ** 20);
+      await new Promise(() => {});
+    }
+    void dying.artifacts.retain(world.workspace, endless(), "text/plain");
+    await expect.poll(parts, PATIENTLY).toBe(1);
+    await dying.records.close();
+    await expect.poll(parts, PATIENTLY).toBe(0);
+    expect((await world.recorded()).map(({ run_id, error }) => [run_id, error?.code])).toEqual([
+      [living.run_id, undefined],
+      [cutOff.run_id, undefined],
+      [cutOff.run_id, "interrupted"],
+    ]);
+  });
+
+  test("a run that another process has interrupted gets no second ending", async () => {
+    const world = await servedExternally();
+    world.server.core.afterPass = async () => {
+      const started = (await world.recorded()).at(-1);
+      await world.ledger.interrupt([{ workspace: world.workspace, started }]);
+    };
+    expect(codeOf(await world.peek())).toBe("unavailable");
+    const ofRead = (await world.recorded()).filter(({ tool }) => tool === "read_range");
+    expect(ofRead.map(({ stage }) => stage)).toEqual(["started", "failed"]);
+  });
+
+  test.for([
+    ["its answer is lost", true, "ok"],
+    ["it never arrives", false, "unavailable"],
+  ])("the answer agrees with the ledger when a commit is sent and %s", async ([, arrives, code]) => {
+    const url = new URL(services.environment.RANGECHECK_DATABASE_URL);
+    const port = Number(url.port);
+    let isArmed = false;
+    const proxy = createServer((near) => {
+      const far = connect(port, "127.0.0.1");
+      for (const socket of [near, far]) socket.on("error", () => {});
+      far.pipe(near);
+      near.on("close", () => far.end());
+      near.on("data", (bytes) => {
+        const isCut = isArmed && bytes.includes("COMMIT");
+        if (!isCut || arrives) far.write(bytes);
+        if (isCut) isArmed = !near.destroy();
+      });
+    });
+    await once(proxy.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void proxy.close());
+    url.port = String(proxy.address().port);
+    const world = await servedExternally(100, { databaseUrl: url.href });
+    world.server.core.afterPass = async () => {
+      isArmed = true;
+    };
+    expect([codeOf(await world.peek()), isArmed]).toEqual([code, false]);
+    expect((await world.recorded()).filter((it) => it.metrics).map(codeOf)).toEqual(["ok", code, "ok", code]);
+  });
+
+  test.for(["postgres", "s3"])("without %s calls are unavailable, and then they work again", async (name) => {
+    const world = await servedExternally(12 * 2 ** 20);
+    await services[name].kill();
+    expect(codeOf(await world.peek())).toBe("unavailable");
+    await expect(world.artifacts.retain(world.workspace, [], "text/plain")).rejects.toThrow();
+    await services[name].start();
+    const codes = new Set(["unavailable"]);
+    await expect.poll(async () => codes.add(codeOf(await world.peek())).has("ok"), PATIENTLY).toBe(true);
+    expect([...codes]).toEqual(["unavailable", "ok"]);
+    expect((await world.peek()).data.data_base64).toBe(world.bytes.subarray(-9).toString("base64"));
+  });
+
+  test("copy takes the first release's state there whole, once, and not while it is served", async () => {
+    const state = releasedState();
+    const [user, env] = [newUser(), inNewSchema()];
+    const copy = () => user.run(["copy", "--state", state.directory], { env });
+    const local = new Outputs(state.directory);
+    const damaged = await local.retain("text");
+    writeFileSync(join(state.directory, "artifacts", damaged.artifact_id), "test");
+    expect((await copy()).stderr).toContain("Stop it first");
+    await local.close();
+
+    const { code, stdout } = await copy();
+    expect([code, JSON.parse(stdout)]).toMatchObject([1, { tokens: 2, artifacts: 2, damaged: [damaged.artifact_id] }]);
+    expect((await copy()).stderr).toContain("holds records already");
+    const outputs = await Outputs.connect({ databaseUrl: env.RANGECHECK_DATABASE_URL });
+    onTestFinished(() => outputs.close());
+    await expectWhole(await outputs.serve(), state);
+  });
+
+  test("the commands use the two variables, unless a directory is named", async () => {
+    const [user, env] = [newUser(), inNewSchema()];
+    const put = async (...args) => (await user.run(["put", "-", ...args], { env, input: "shared" })).stdout;
+    const [external, local] = [await put(), await put("--state", "named")];
+    await user.serve("0", { env });
+    expect((await user.run(["fetch", external])).stdout).toBe("shared");
+    expect((await user.run(["fetch", local])).stderr).toContain("scope_denied");
+    const wrong = { ...env, RANGECHECK_BLOBS_URL: "s3://absent" };
+    expect((await user.run(["put", "-"], { env: wrong })).stderr).toMatch(/bucket absent cannot be used.*404/);
+  });
+});
