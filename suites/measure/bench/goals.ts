@@ -12,6 +12,7 @@ import { install } from "../survey/install.ts";
 import { runsBeside, SLOW_ANSWERS } from "./beside.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
 import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
+import { readingPeak, readingTimes } from "./reading.ts";
 import { Sample, TargetFault } from "./sample.ts";
 import { rounded } from "./table.ts";
 import { barePassOver, inTurns, timed } from "./timing.ts";
@@ -182,6 +183,11 @@ export const GOALS = {
     return (["server", "client"] as const).map((side) =>
       memoryGoal(`peak memory of the ${side}, 640 over 64 MiB`, large[side], small[side]),
     );
+  },
+
+  async reading() {
+    const [small, large] = [await readingPeak(LARGE_BYTES), await readingPeak(10 * LARGE_BYTES)];
+    return [...(await readingTimes()), memoryGoal("peak memory of a search, 640 over 64 MiB", large, small)];
   },
 
   async soak() {
