@@ -22,6 +22,8 @@ export interface Tested {
   url: string;
   name?: string;
   version?: string;
+  /** Those that it claims beyond the assumed ones, such as `power` if its tokens are synced too. */
+  profiles?: string[];
   /** Gives a new bearer token. */
   grant(workspace: string, principal: string): string | Promise<string>;
   /** Ends all of the principal's tokens. */
@@ -60,10 +62,10 @@ export class Target {
   }
 
   describe(): Description {
-    const { name = "rangecheck-ref", version = VERSION } = this.tested;
+    const { name = "rangecheck-ref", version = VERSION, profiles } = this.tested;
     const capabilities = ["hold", "recreate", "replicas", "copies"];
     if (!(this.core.storage.blobs instanceof FileBlobs)) capabilities.push("tamper");
-    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles: ["power"] };
+    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles };
   }
 
   async retain(workspace: string, request: IncomingMessage): Promise<Retained> {
@@ -112,6 +114,7 @@ export async function runTarget(storage: Storage = openDirectory(targetDirectory
   process.once("SIGTERM", () => process.exit(0));
   const target = new Target(server.core, {
     url: await server.start(),
+    profiles: storage.blobs instanceof FileBlobs ? ["power"] : [],
     grant: (workspace, principal) => server.services.access.grant(workspace, principal),
     withdraw: (workspace, principal) => storage.records.withdraw(workspace, principal),
   });
