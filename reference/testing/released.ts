@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, onTestFinished, vi } from "vitest";
 import { TOOL_PATHS } from "../../spec/protocol.ts";
+import { leaseTime } from "../core/lease-clock.ts";
 import { scratch } from "./served.ts";
 
 /**
@@ -24,7 +25,9 @@ export async function expectWhole(url: string, { now, token, withdrawn, handle, 
   const interrupted = { run_id: events.at(-1).run_id, error: expect.objectContaining({ code: "interrupted" }) };
   expect(page.data.items).toEqual([...events, expect.objectContaining(interrupted)]);
 
-  const clock = vi.spyOn(Date, "now").mockReturnValue(now);
+  // The leases are judged as at the moment of the kill.
+  const then = now - leaseTime() + performance.now();
+  const clock = vi.spyOn(performance, "now").mockReturnValue(then);
   onTestFinished(() => clock.mockRestore());
   const read = async (lease_id: string, bearer = token) => {
     const input = { schema_version: 1, lease_id, artifact_sha256: handle.artifact_sha256, offset: 0, length: 50 };
