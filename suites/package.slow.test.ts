@@ -82,11 +82,16 @@ describe.each([
     const needed = ["rangecheck/spec/reads.md", "rangecheck/spec/derived/openapi.json", ".bin/rangecheck-ref"];
     expect(files).toEqual(expect.arrayContaining(needed));
     const unwanted =
-      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|suites\/matrix)|^vitest$|\/build\/Release$/;
+      /^rangecheck\/(?!node_modules).*(\.test\.|testing|mutants|variants|suites\/matrix)|^(vitest|msw|pg|@aws-sdk|@modelcontextprotocol)$|\/build\/Release$/;
     expect(files.filter((it) => unwanted.test(it))).toEqual([]);
   });
 
   test("the reference qualifies on this Node", () => qualifies());
+
+  test("both sides speak MCP with no SDK installed", async () => {
+    const options = ["--transport", "mcp", "--only", "mcp.client", "--effort", "0.05"];
+    expect(await succeed(["npx", "--no", "rangecheck", "run", ...options], folder)).toMatch(/Musts +[1-9]\d* passed/);
+  });
 
   test.skipIf(!node24)("the reference qualifies on Node 24", async () => {
     expect(await succeed(["node", "--version"], folder, node24)).toMatch(/^v24\./);
@@ -135,10 +140,12 @@ test("every relative link and file path in the shipped docs is in the tarball", 
 });
 
 const NPM = ["npm", "install", "--engine-strict", "--prefer-offline", "--no-audit", "--no-fund"];
+/** The example servers are built on it, as a user's own would be. */
+const SDK = ["@modelcontextprotocol/server@2", "@modelcontextprotocol/client@2"];
 const PNPM = ["npx", "--yes", "--prefer-offline", "pnpm@10", "add", "--prefer-offline"];
 
 describe.for([
-  { how: "npm, with no msw of its own", add: NPM, msw: [], node: process.execPath },
+  { how: "npm, beside msw 2", add: NPM, msw: ["msw@2"], node: process.execPath },
   { how: "npm, beside msw 3", add: NPM, msw: ["msw@3"], node: node24 },
   { how: "pnpm, beside msw 2", add: PNPM, msw: ["msw@2"], node: process.execPath },
   { how: "pnpm, beside msw 3", add: PNPM, msw: ["msw@3"], node: node24 },
@@ -152,12 +159,13 @@ describe.for([
   test.skipIf(!node)("the msw example of the docs runs", async () => {
     const page = readFileSync(packageFile("docs/test-your-client.md"), "utf8");
     writeFiles(folder, { "package.json": "{}", "msw.mjs": /```js\n(.*?)```/s.exec(page)[1] });
-    await succeed([...add, await packed(), ...msw], folder, node);
+    await succeed([...add, await packed(), ...msw, ...SDK], folder, node);
     expect(await succeed(["node", "msw.mjs"], folder, node)).toMatch(/^\S*2\S*$/m);
   });
 
   for (const [file, program] of [
     ["examples/stdio-mcp/rangecheck.config.ts", "node"],
+    ["examples/mounted-mcp/rangecheck.config.ts", "node"],
     ["signed-urls/nginx.config.ts", "nginx"],
     ["signed-urls/s3.config.ts", "weed"],
   ]) {

@@ -1,8 +1,7 @@
 import { once } from "node:events";
-import { McpServer } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { VERSION } from "../../spec/installation.ts";
 import { MODEL_TOOLS } from "../edges/model/schemas.ts";
+import { McpServer, serveStdio } from "../edges/sdk.ts";
 import { DEFAULT_WORKSPACE } from "../index.ts";
 import { OWNER, type StateOptions, using } from "./server.ts";
 

@@ -1,15 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
-import {
-  type CallToolResult,
-  createMcpHandler,
-  isLegacyRequest,
-  type Tool as McpTool,
-  ProtocolError,
-  ProtocolErrorCode,
-  Server,
-  WebStandardStreamableHTTPServerTransport,
-} from "@modelcontextprotocol/server";
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/server/validators/ajv";
+import type { CallToolResult, Tool as McpTool } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { VERSION } from "../../spec/installation.ts";
 import { STATUS_OF_CODE } from "../../spec/protocol.ts";
@@ -17,6 +7,15 @@ import { Failure, successOf } from "../../spec/schemas/calls.ts";
 import { Refusal } from "../core/refusal.ts";
 import { HttpExchange, type Incoming, type Outgoing, sendJson } from "./http.ts";
 import { checkOrigin } from "./origin.ts";
+import {
+  AjvJsonSchemaValidator,
+  createMcpHandler,
+  isLegacyRequest,
+  ProtocolError,
+  ProtocolErrorCode,
+  Server,
+  WebStandardStreamableHTTPServerTransport,
+} from "./sdk.ts";
 import { callTool, definitionOf, isProtocolTool, TOOL_NAMES } from "./tools.ts";
 
 const INSTRUCTIONS = `A tool output too large to return comes as a handle: artifact_id, artifact_sha256 and byte_length. \

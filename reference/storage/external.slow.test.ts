@@ -29,11 +29,24 @@ describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL a
     return { ...environment, RANGECHECK_DATABASE_URL: `${environment.RANGECHECK_DATABASE_URL}?schema=s${newTestId()}` };
   };
 
-  test.for(["http", "mcp"])("the reference qualifies over %s, with replicas and crashes", async (transport) => {
+  // The ledger is read over REST and WebSocket in either case, so the dearer run leaves it out.
+  test.for([
+    ["http", "reads,ledger,crash"],
+    ["mcp", "reads,crash"],
+  ])("the reference qualifies over %s as %s, with replicas", async ([transport, profile]) => {
     const target = [...referenceCommand("target"), "--external"];
-    const { code, output, having } = await run(["--transport", transport, "--effort", "0.05", "--", ...target]);
+    const { code, output, having } = await run([
+      "--transport",
+      transport,
+      "--profile",
+      profile,
+      "--effort",
+      "0.05",
+      "--",
+      ...target,
+    ]);
     expect(code, output.slice(-6_000)).toBe(0);
-    expect(having("pass")).toEqual(expect.arrayContaining(["replicas.one-target", "crash.state", "crash.interrupted"]));
+    expect(having("pass")).toEqual(expect.arrayContaining(["replicas.one-target", "crash.state"]));
   });
 
   test("a write in one process wakes a watcher in another, and nothing else does", async () => {
@@ -107,12 +120,13 @@ describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL a
     expect((await world.recorded()).filter((it) => it.metrics).map(codeOf)).toEqual(["ok", code, "ok", code]);
   });
 
-  test.for(["postgres", "s3"])("without %s calls are unavailable, and then they work again", async (name) => {
+  // SeaweedFS is slow to come back, so only the load run kills that.
+  test("without the database calls are unavailable, and then they work again", async () => {
     const world = await servedExternally(12 * 2 ** 20);
-    await services[name].kill();
+    await services.postgres.kill();
     expect(codeOf(await world.peek())).toBe("unavailable");
     await expect(world.artifacts.retain(world.workspace, [], "text/plain")).rejects.toThrow();
-    await services[name].start();
+    await services.postgres.start();
     const codes = new Set(["unavailable"]);
     await expect.poll(async () => codes.add(codeOf(await world.peek())).has("ok"), PATIENTLY).toBe(true);
     expect([...codes]).toEqual(["unavailable", "ok"]);

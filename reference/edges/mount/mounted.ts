@@ -11,7 +11,6 @@ import { Routes } from "../routes.ts";
 import { STREAM_PATH } from "../stream.ts";
 import { Target, type Tested } from "../target.ts";
 import { callTool, definitionOf, isProtocolTool, TOOL_NAMES, type ToolName } from "../tools.ts";
-import { preview, type ToolResult } from "./preview.ts";
 import {
   envelopeSchema,
   presentedIn,
@@ -19,7 +18,8 @@ import {
   type SdkServer,
   type SdkTool,
   type StandardSchema,
-} from "./sdk.ts";
+} from "./host-sdk.ts";
+import { preview, type ToolResult } from "./preview.ts";
 import { incomingOf, WebAnswer } from "./web.ts";
 
 const PREFIX = /^(\/[\w.~-]+)*$/;

@@ -2,7 +2,7 @@ import { INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
 import { MEDIA_TYPE } from "../../chunks.ts";
 import type { Artifact } from "../../core/storage.ts";
 import { characterStart, fitting, sizeInJson } from "../model/text.ts";
-import type { StandardSchema } from "./sdk.ts";
+import type { StandardSchema } from "./host-sdk.ts";
 import { shorten } from "./shorten.ts";
 
 const HEAD_BYTES = 300;

@@ -1,5 +1,5 @@
 import { sizeInJson } from "../model/text.ts";
-import type { StandardSchema } from "./sdk.ts";
+import type { StandardSchema } from "./host-sdk.ts";
 
 /** Tried in turn: how many characters a string keeps, and how many members a list or an object. */
 const LIMITS = [

@@ -1,10 +1,10 @@
-import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import type { Fields } from "../../../spec/judges/finding.ts";
 import { outcomeOf, type Reply } from "../../../spec/judges/history.ts";
 import { ControlError } from "../driver.ts";
 import { MAX_RESPONSE_BYTES } from "../http.ts";
 import { bearer } from "../http-driver.ts";
 import { isBusy, mcpReply } from "./reply.ts";
+import { Client, StreamableHTTPClientTransport } from "./sdk.ts";
 import { CLIENT_INFO, eraOf } from "./session.ts";
 import { quietValidator } from "./validator.ts";
 

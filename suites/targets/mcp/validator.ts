@@ -1,4 +1,4 @@
-import { AjvJsonSchemaValidator } from "@modelcontextprotocol/client/validators/ajv";
+import { AjvJsonSchemaValidator } from "./sdk.ts";
 
 /** The official client's validator, without its warnings of unknown formats, which would print a target's text raw. */
 export const quietValidator: Pick<AjvJsonSchemaValidator, "getValidator"> = {
