@@ -29,7 +29,7 @@ export type SetUp =
   | ({ kind: "damage"; how: "changed" | "resized" | "missing" | "replaced"; at?: number } & Handle)
   | ({ kind: "repair" } & Handle)
   | { kind: Disruption | "power loss" }
-  | { kind: "burst" | "storage fault" | "clock step" };
+  | { kind: "burst" | "storage fault" };
 
 export interface Call extends Span {
   kind: "call";

@@ -127,11 +127,7 @@ function ofPeek(index: HistoryIndex, call: Call, caller: Grantee): Rules {
     ...damageReasons(index, call, artifact),
     ...policyReasons(index, call, caller.workspace, { from: call.sentAt, by: call.pass?.begunBy ?? call.endedAt }),
     ...may(wasRenewed(index, caller, call.sentAt, call), "from before a renewal", ...WITHDRAWN, "state_mismatch"),
-    ...may(
-      call.endedAt > earliestEnd(call.sentAt, PEEK_TTL_SECONDS) || index.all("clock step").length > 0,
-      "expired meanwhile",
-      "scope_denied",
-    ),
+    ...may(call.endedAt > earliestEnd(call.sentAt, PEEK_TTL_SECONDS), "expired meanwhile", "scope_denied"),
   ];
   return { reasons, success: "peek.result", artifact };
 }

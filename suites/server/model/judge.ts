@@ -62,8 +62,7 @@ function breachOf({ index, call, rules, reason }: Judged, circumstances: Require
       actual: String(result?.lease_id),
     };
   const end = rules.lease?.open.result?.expires_at_epoch;
-  // A server may report the end by its clock as that is now.
-  if (index.all("clock step").length > 0) return undefined;
+
   if (tool !== "open_read" || outcome !== "ok" || !rules.lease || result?.expires_at_epoch === end) return undefined;
   return {
     call,

@@ -1,4 +1,4 @@
-import type { Call, Grantee, Span } from "../history/operations.ts";
+import type { Call, Grantee } from "../history/operations.ts";
 import { wasRenewed } from "./access.ts";
 import { artifactOf, type Retained } from "./artifacts.ts";
 import type { HistoryIndex } from "./history-index.ts";
@@ -106,9 +106,6 @@ export const renewalReasons = (index: HistoryIndex, call: Call, { owner, from }:
 /** The ways in which a lease may have ended by the time of a read, or of another open. */
 export function endReasons(index: HistoryIndex, call: Call, lease: Lease): Reason[] {
   const { closes, from, by, ttlSeconds, owner, open } = lease;
-  const clockStepped = index
-    .all("clock step")
-    .some(({ sentAt, endedAt }: Span) => endedAt > from && sentAt < call.endedAt);
   return [
     ...reasonsOf(call, {
       name: "closed",
@@ -124,8 +121,8 @@ export function endReasons(index: HistoryIndex, call: Call, lease: Lease): Reaso
       codes: ["scope_denied"],
       breaks: "lease.expires",
       recheck: "recheck.expiry",
-      sureBy: (time) => (!clockStepped && time > latestEnd(by, ttlSeconds) ? open : undefined),
-      possible: clockStepped || call.endedAt > earliestEnd(from, ttlSeconds),
+      sureBy: (time) => (time > latestEnd(by, ttlSeconds) ? open : undefined),
+      possible: call.endedAt > earliestEnd(from, ttlSeconds),
     }),
     ...renewalReasons(index, call, lease),
   ];
