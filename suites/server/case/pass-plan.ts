@@ -21,7 +21,7 @@ export type Planner<Seen> = (owned: Owned, held: boolean) => Promise<Plan<Seen>>
 /** What would let the harness catch a pass that it cannot catch by watching. */
 export const remedyFor = ({ target, settings }: CaseContext): string =>
   settings.hooks.holdFault ??
-  (target.driver.hold ? "this check goes by the process alone" : "add the `hold` capability");
+  (target.driver.hold ? "rely on the checks that use its `hold`" : "add the `hold` capability");
 
 /** Work that is awaited later, and of which it can be asked meanwhile whether it is over. */
 export function begin<Value>(

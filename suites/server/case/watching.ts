@@ -116,7 +116,9 @@ function provesStart({ answer, atPause, inAll }: Watched<unknown>, usual: number
   const start = passesBefore * size;
   // A pass that was broken off leaves the other reading of this very call unknown, so it takes a wider margin.
   const margin = inAll < start + size ? size / 2 : 0;
-  const other = Math.max(usual % size, inAll < start + size ? 0 : inAll % size) + margin;
+  // After damage, further reads may be making passes of their own.
+  const isWhole = inAll >= start + size && !answer.artifact.everDamaged;
+  const other = Math.max(usual % size, isWhole ? inAll % size : 0) + margin;
   if (passesBefore === aim.passesBefore && atPause > start + other) return true;
   Object.assign(aim, { passesBefore, share: Math.min(other / size + FIRST_SHARE, LAST_SHARE) });
   return false;
@@ -130,16 +132,18 @@ export async function byWatching<Seen>(context: CaseContext, planner: Planner<Se
   // A pass over a larger artifact leaves more time. Where the target allows none, the tries go on at the same size.
   for (const size of Array.from({ length: sizes }, (_, step) => Math.min(context.largeBytes * 2 ** step, largest))) {
     const artifact = await first.retain(unique(size));
-    const newPlan = async (): Promise<Plan<Seen>> => planner({ owner: await first.colleague(), artifact }, false);
+    const newPlan = async (on = artifact): Promise<Plan<Seen>> =>
+      planner({ owner: await first.colleague(), artifact: on }, false);
     for (let tries = 0; tries < TRIES_FOR_EACH_SIZE; tries++) {
       const watched = await watchOnce(context, size, await newPlan(), aim);
       const { answer, paused, inAll } = watched;
       if (answer.outcome === "ok" && inAll < size)
         throw new Lacking(`the target's passes do not show as read calls, as with mmap: ${remedyFor(context)}`);
-      const ranToItsEnd = answer.outcome === "ok" || artifact.everDamaged;
+      const ranToItsEnd = answer.outcome === "ok" && !artifact.everDamaged;
       const undisturbed = async (): Promise<number> => {
         context.steps.add("the same call again, undisturbed, to see how much it reads");
-        return (await watchOnce(context, size, await newPlan())).inAll;
+        const sound = artifact.everDamaged ? await first.retain(unique(size)) : artifact;
+        return (await watchOnce(context, size, await newPlan(sound))).inAll;
       };
       const usual = ranToItsEnd || !paused ? inAll : await undisturbed();
       if (provesStart(watched, usual, size, aim) && paused) {
