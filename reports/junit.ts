@@ -65,6 +65,7 @@ export function renderJUnit(report: Report): string {
     on_trust: report.on_trust.map(({ requirement }) => requirement).join(","),
     not_tried: outline(report).notTried.join("\n"),
     target: targetName(report),
+    ...(report.target.inferred && { inferred: report.target.inferred.join("\n") }),
     suite_version: report.suite.version,
     spec_sha256: report.suite.spec_sha256,
   }).map(([name, value]) => markup`      <property name="${name}" value="${value}"/>\n`);

@@ -45,7 +45,13 @@ function failureParts(failures: Failure[]): string[] {
 /** A summary for a job's page or a pull request. */
 export function renderMarkdown(report: Report): string {
   const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
-  const facts = [["Target", span(targetName(report))], ["Profiles", report.profiles.join(", ")], ...figures(report)];
+  const inferred = (report.target.inferred ?? []).map((it) => ["Inferred", span(it)]);
+  const facts = [
+    ["Target", span(targetName(report))],
+    ...inferred,
+    ["Profiles", report.profiles.join(", ")],
+    ...figures(report),
+  ];
   const parts = [
     `## ${SIGNS[report.verdict]} rangecheck ${report.verdict}: ${grounds(report)}`,
     facts.map(([label, value]) => `- **${label}:** ${value}`).join("\n"),

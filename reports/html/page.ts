@@ -34,6 +34,7 @@ function banner(report: Report): Markup {
 ${failed.length > 0 && markup`<p class="links">${failed.slice(0, MAX_FAILURES_IN_BANNER)}${failed.length > MAX_FAILURES_IN_BANNER && "…"}</p>`}
 ${facts([
   ["Target", markup`<bdi>${targetName(report)}</bdi>, over ${report.target.transport}`],
+  ...(report.target.inferred ?? []).map((it): [string, Content] => ["Inferred", markup`<bdi>${it}</bdi>`]),
   ["Profiles", report.profiles.join(", ")],
   ["Musts", tally(report, "must")],
   ["Shoulds", tally(report, "should")],

@@ -1,6 +1,9 @@
 const SLICES = "wire.base64 read.bytes read.length read.result read.range-hash read.end-flag";
 const DAMAGE = "integrity.inside-range integrity.outside-range";
 const EVENTS = "ledger.event-fields ledger.cursors page.shape page.limit page.items";
+const PARTS = "http.whole http.content-range http.message http.range-bytes";
+const CONDITIONS = "http.if-match http.if-unmodified-since http.if-none-match http.if-modified-since";
+const WINDOWS = "paging.right-file paging.characters paging.unaltered paging.position";
 
 /** For each requirement, or each of a topic, those that it cannot be kept without. */
 const TABLE: Record<string, string> = {
@@ -32,6 +35,40 @@ const TABLE: Record<string, string> = {
   "stream.handover": "stream.replay stream.live",
   "stream.run": "stream.replay stream.live",
   "stream.slow-reader": "stream.replay stream.live",
+
+  "http.message": "http.content-range",
+  "http.whole": "http.message",
+  "http.independent": PARTS,
+  "http.range-bytes": "http.whole http.content-range http.message",
+  "http.range-asked": "http.content-range",
+  "http.satisfiable": "http.range-asked http.content-range",
+  "http.unsatisfiable": "http.range-asked http.content-range http.satisfiable",
+  "http.invalid-range": "http.responsive",
+  "http.large-numbers": `http.range-asked ${PARTS}`,
+  "http.multipart": PARTS,
+  "http.part-order": "http.multipart",
+  "http.part-type": "http.multipart",
+  "http.revalidates": "http.if-modified-since",
+  "http.precedence": `${CONDITIONS} http.if-range`,
+  "http.ignored-dates": "http.precedence",
+  "http.strong-validator": "http.validator-form http.if-range",
+  "http.same-second": "http.strong-validator",
+  "http.one-version": `http.independent http.strong-validator ${PARTS}`,
+  "http.coded-range": `http.independent ${PARTS}`,
+  "http.digest": `${PARTS} http.one-version http.independent`,
+
+  "paging.unaltered": "paging.characters paging.position",
+  "paging.position": "paging.right-file paging.characters",
+  "paging.labels": `${WINDOWS} paging.says-cut`,
+  "paging.says-cut": WINDOWS,
+  "paging.whole": `${WINDOWS} paging.says-cut paging.ends`,
+  "paging.ends": "paging.position paging.past-end paging.whole",
+  "paging.past-end": "paging.position",
+  "paging.odd-position": "paging.past-end paging.position",
+  "paging.concurrent": WINDOWS,
+  "paging.missing-file": "paging.right-file",
+  "paging.reachable": "paging.says-cut paging.whole paging.ends",
+  "paging.totals": "paging.characters paging.unaltered",
 };
 
 export const BUILDS_ON: Record<string, string[] | undefined> = Object.fromEntries(

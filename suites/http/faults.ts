@@ -1,3 +1,4 @@
+import { judgeLabel } from "../../spec/judges/http/partial.ts";
 import type { Answer } from "./answer.ts";
 import type { Crash } from "./origins/origin.ts";
 
@@ -9,6 +10,8 @@ export function judgeFault({ ruling, response, fault }: Answer, mostBytes: numbe
   if (fault?.kind === "malformed")
     ruling.demand("http.message", false, `the response is malformed: ${fault.detail}`, expected, fault.detail);
   else if (fault && response) {
+    const label = response.fields.get("content-range");
+    if (response.status === 206 && label !== undefined) judgeLabel(ruling, label);
     const declared = response.fields.get("content-length");
     const actual = `${response.content.length} bytes, and then ${fault.detail}`;
     const message = `a ${response.status} ends before its content does`;

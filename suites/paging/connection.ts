@@ -5,7 +5,7 @@ import type { Answer } from "../../spec/judges/paging/unpack.ts";
 import type { Addressing, Values } from "../../spec/judges/paging/window.ts";
 import type { Files, GeneratedFile, PathForm, Wanted } from "./files.ts";
 import { NoAnswer, type Reader } from "./reader.ts";
-import type { Argument } from "./schema.ts";
+import { type Argument, inputOf } from "./schema.ts";
 import { type Way, windowArguments } from "./way.ts";
 
 type Route = Omit<Way, "style" | "addressing"> & { addressing?: Addressing };
@@ -19,6 +19,7 @@ export interface Exchange {
 
 /** Calls a reader on generated files, and starts it again where it has exited or cannot see a new file. */
 export class Connection {
+  arguments: Argument[] = [];
   path?: Argument;
   form: PathForm = "absolute";
   fixed: Fields = {};
@@ -26,6 +27,7 @@ export class Connection {
   isFrozen = false;
   private readonly ownNames = new Map<string, Promise<string>>();
   private isStale = false;
+  private lost?: Reader;
   private starting?: Promise<void>;
 
   constructor(
@@ -44,14 +46,17 @@ export class Connection {
     await this.starting;
     const path = await this.pathOf(file);
     const alone = values.cursor === undefined ? undefined : route.cursorAlone;
-    const input = {
+    const input = inputOf(this.arguments, {
       ...(this.path && alone !== "without a path" && { [this.path.name]: this.path.isList ? [path] : path }),
       ...this.fixed,
       ...windowArguments(route, alone ? { cursor: values.cursor } : values),
       ...further,
-    };
-    const answer = await this.reader.call(input).catch((error) => {
-      if (error instanceof NoAnswer && (error.kind === "gone" || error.kind === "hung")) this.isStale = true;
+    });
+    const { reader } = this;
+    const answer = await reader.call(input).catch((error) => {
+      const isLost = error instanceof NoAnswer && (error.kind === "gone" || error.kind === "hung");
+      // Of several calls that one exit ends, only the first starts it again.
+      if (isLost && reader !== this.lost) [this.isStale, this.lost] = [true, reader];
       throw Object.assign(error, { input });
     });
     const { addressing = { kind: "cursor", base: 0 } } = route;

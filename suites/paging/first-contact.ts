@@ -39,6 +39,10 @@ function pathArgument(all: Argument[], { pathArg, arg = {} }: PagesConfig): Argu
   );
 }
 
+/** A choice among several is left to the user, since one of them might write. */
+const onlyValueOf = ({ schema }: Argument): unknown =>
+  Array.isArray(schema.enum) && schema.enum.length === 1 ? schema.enum[0] : schema.const;
+
 /** A path that is not a URL is never given to a tool for the web, which could take it for a host. */
 function formsFor({ name, description }: Argument): PathForm[] {
   if (!/ur[il]/i.test(name)) return ["absolute", "relative", "file", "rooted"];
@@ -84,11 +88,11 @@ export async function firstContact(connection: Connection, settings: PagesConfig
     path.name,
     ...shapes.flatMap((it) => [it.start?.name, it.extent?.name, it.cursor?.name, ...Object.keys(it.fixed ?? {})]),
   ];
-  const unset = all.find(
-    ({ name, required }) => required && !used.includes(name) && !Object.hasOwn(settings.arg ?? {}, name),
-  );
+  const needed = all.filter(({ name, required }) => required && !used.includes(name));
+  const fixed = { ...Object.fromEntries(needed.map((it) => [it.name, onlyValueOf(it)])), ...settings.arg };
+  const unset = needed.find(({ name }) => fixed[name] === undefined);
   if (unset) throw new UsageError(`${tool.name} also needs ${unset.name}. Give --arg ${unset.name}=VALUE.`);
-  Object.assign(connection, { path, fixed: settings.arg ?? {} });
+  Object.assign(connection, { arguments: all, path, fixed });
 
   const working = await findForm(
     connection,

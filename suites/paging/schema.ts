@@ -7,7 +7,10 @@ export type StatedUnit = (typeof STATED_UNITS)[number];
 
 /** One argument of a tool, with what its name, type and description state. */
 export interface Argument {
+  /** That of a member of an object is such as `range.start`. */
   name: string;
+  /** The keys that lead to it in a call. */
+  keys: string[];
   description: string;
   schema: Fields;
   required: boolean;
@@ -19,6 +22,8 @@ export interface Argument {
   base?: 0 | 1;
   inclusive?: boolean;
 }
+
+const MOST_DEPTH = 3;
 
 const BY_NAME: [ArgumentRole, RegExp][] = [
   [
@@ -74,26 +79,43 @@ function roleOf(words: string, description: string, types: unknown[], schema: Fi
     return types.includes("array") && /path|file/.test(words) ? "path" : "other";
   if (/cursor|(previous|earlier|last) (call|answer|response|page)/.test(description) && !/path|file/.test(words))
     return "cursor";
+  // Some tools take their numbers as text.
+  if (/^(offset|limit|page|(start|end|from|to) (line|byte|index)|line (start|end|count))$/.test(words))
+    return roleIn(BY_NAME, words);
   return /\b(paths?|files?|filename|filepath|uri|url)\b/.test(words) ? "path" : undefined;
 }
 
+/** A schema together with what its `$ref` names within the root. */
+function resolved(given: unknown, root: Fields): Fields {
+  const { $ref, ...own } = fieldsOf(given);
+  const keys = typeof $ref === "string" && $ref.startsWith("#/") ? $ref.split("/").slice(1) : undefined;
+  return { ...keys?.reduce((it, key) => fieldsOf(it[key]), root), ...own };
+}
+
 export function argumentsOf(tool: Fields): Argument[] {
-  const { properties, required } = fieldsOf(tool.inputSchema);
-  return Object.entries(fieldsOf(properties)).map(([name, given]) => {
-    const outer = fieldsOf(given);
-    const choices = [outer.anyOf ?? outer.oneOf ?? []].flat().map(fieldsOf);
+  const root = fieldsOf(tool.inputSchema);
+  return membersOf(resolved(root, root), root, [], true);
+}
+
+function membersOf({ properties, required }: Fields, root: Fields, within: string[], isNeeded: boolean): Argument[] {
+  return Object.entries(fieldsOf(properties)).flatMap(([name, given]): Argument | Argument[] => {
+    const outer = resolved(given, root);
+    const choices = [outer.anyOf ?? outer.oneOf ?? outer.allOf ?? []].flat().map((it) => resolved(it, root));
     const schema = { ...choices.find(({ type }) => type !== "null"), ...outer };
     const types = [schema.type, ...choices.map(({ type }) => type)].flat();
     const [words, description] = [wordsOfName(name), String(schema.description ?? "").toLowerCase()];
+    const [keys, isRequired] = [[...within, name], isNeeded && Array.isArray(required) && required.includes(name)];
+    if (schema.properties && keys.length < MOST_DEPTH) return membersOf(schema, root, keys, isRequired);
     return {
-      name,
+      name: keys.join("."),
+      keys,
       description,
       schema,
-      required: Array.isArray(required) && required.includes(name),
+      required: isRequired,
       isNumber: types.includes("number") || types.includes("integer"),
       isList: types.includes("array") && !types.includes("string"),
       role: roleOf(words, description, types, schema),
-      unit: unitNamed(words) ?? sole(description, UNIT_PHRASES),
+      unit: unitNamed(wordsOfName(keys.join(" "))) ?? sole(description, UNIT_PHRASES),
       base: /label|shown|display|numbered|output/.test(description)
         ? undefined
         : sole<0 | 1>(description, [
@@ -106,6 +128,21 @@ export function argumentsOf(tool: Fields): Argument[] {
       ]),
     };
   });
+}
+
+/** A call's values by name, in the objects and of the types that the schema gives them. */
+export function inputOf(all: Argument[], values: Fields): Fields {
+  const input: Fields = {};
+  for (const [name, value] of Object.entries(values)) {
+    const { keys = [name], schema, isNumber } = all.find((it) => it.name === name) ?? {};
+    const holder = keys.slice(0, -1).reduce((outer, key) => {
+      outer[key] = { ...fieldsOf(outer[key]) };
+      return outer[key] as Fields;
+    }, input);
+    const isText = typeof value === "number" && schema?.type === "string" && !isNumber;
+    holder[keys.at(-1) as string] = isText ? String(value) : value;
+  }
+  return input;
 }
 
 /** Whether a tool takes a file and a window, going by its schema alone. */

@@ -3,6 +3,7 @@ import type { Profile } from "../../spec/requirements.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { casesOf } from "../engine/cases.ts";
 import { Executor } from "../engine/executor.ts";
+import { Gate } from "../engine/gate.ts";
 import { select } from "../engine/selection.ts";
 import type { Attempt, OpenOptions, Pace, Subject } from "../engine/subject.ts";
 import type { McpAddress } from "../targets/mcp/client.ts";
@@ -43,14 +44,16 @@ function filesOfRun({ seed, effort, replay, only }: OpenOptions & { only?: strin
 export class PagingSubject implements Subject<PagingCheck> {
   readonly checks = PAGING_CHECKS;
   readonly profiles: Profile[] = ["paging"];
+  private readonly gate = new Gate();
   private readonly executor: Executor<PagingContext>;
 
   private constructor(
     private readonly connection: Connection,
     private readonly conclusions: Conclusions,
+    jobs = 1,
   ) {
-    // One case at a time, so that only the check of concurrent reads makes any, and an exit is blamed on its call.
-    this.executor = new Executor(1, () => new PagingContext(connection, conclusions.ways));
+    // A reader that sees no new file is started again for one, which would end the calls of other cases.
+    this.executor = new Executor(connection.isFrozen ? 1 : jobs, () => new PagingContext(connection, conclusions.ways));
   }
 
   /** Rejects with a UsageError if the reader does not start, or first contact cannot tell how to call it. */
@@ -68,7 +71,7 @@ export class PagingSubject implements Subject<PagingCheck> {
     try {
       for (const wanted of filesOfRun(options)) files.provide(wanted);
       connection = new Connection(files, await start(), start);
-      return new PagingSubject(connection, await firstContact(connection, settings));
+      return new PagingSubject(connection, await firstContact(connection, settings), options.jobs);
     } catch (error) {
       await (connection ?? files).close();
       throw error instanceof NoAnswer ? new UsageError(`A first, plain call got no answer. ${error.message}`) : error;
@@ -83,8 +86,12 @@ export class PagingSubject implements Subject<PagingCheck> {
     return {};
   }
 
-  execute(check: PagingCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
-    return this.executor.execute(check, given, signal);
+  /** What goes wrong beside other cases may be their doing, so it counts only if it goes wrong alone too. */
+  async execute(check: PagingCheck, given: unknown, signal: AbortSignal): Promise<Attempt[]> {
+    const execute = (): Promise<Attempt[]> => this.executor.execute(check, given, signal);
+    if (this.executor.atOnce === 1) return execute();
+    const attempts = await this.gate.shared(execute);
+    return attempts.some((it) => it.findings.length > 0 || it.inconclusive) ? this.gate.alone(execute) : attempts;
   }
 
   observations(): Pick<Observations, "target" | "uncredited" | "resources"> {

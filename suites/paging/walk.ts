@@ -7,7 +7,6 @@ import { type Values, valuesFor } from "../../spec/judges/paging/window.ts";
 import { served } from "./check.ts";
 import type { Judged, PagingContext } from "./context.ts";
 import type { GeneratedFile } from "./files.ts";
-import { argumentsOf } from "./schema.ts";
 import type { Way } from "./way.ts";
 
 /** A reader may need one call to find that nothing is left. This many show that it never will. */
@@ -32,8 +31,8 @@ export function onwardFrom(
     const next = cursorIn(remarks, cursor.name, way.cursorSlot);
     return next === undefined ? undefined : { values: { extent: count, cursor: next } };
   }
-  const { tool, isDriver = false } = context.connection.reader;
-  const others = argumentsOf(tool).filter(
+  const { isDriver = false } = context.connection.reader;
+  const others = context.connection.arguments.filter(
     ({ name, isNumber }) => isNumber && name !== start?.name && name !== extent?.name,
   );
   const { [start?.name ?? ""]: directed, ...further } =

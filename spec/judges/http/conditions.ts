@@ -1,6 +1,6 @@
 import type { RequirementId } from "../../requirements.ts";
 import type { HttpResponse, RequestFields, Ruling } from "./exchange.ts";
-import { type EntityTag, parseDate, parseTag, parseTags, type Validators } from "./fields.ts";
+import { type EntityTag, parseAnyDate, parseDate, parseTag, parseTags, type Validators } from "./fields.ts";
 
 const REQUIREMENT_OF = {
   "If-Match": "http.if-match",
@@ -28,14 +28,14 @@ function relation(value: string, { tag, modified = 0 }: Validators): string {
     return tags.length > 1 ? `${what} in a list` : what;
   }
   const date = parseDate(value);
-  if (date === undefined) return "an invalid date";
+  if (date === undefined) return parseAnyDate(value) ? "a date in an obsolete form" : "an invalid date";
   return date === modified ? "the date of Last-Modified" : date < modified ? "an earlier date" : "a later date";
 }
 
 /** The status that the preconditions call for, if any, and the one that decides it (RFC 9110, 13.2.2). */
 function evaluate(fields: RequestFields, { tag, modified = Number.NaN }: Validators): [status?: number, Precondition?] {
   const { "If-Match": match, "If-None-Match": noneMatch } = fields;
-  const dateOf = (name: Precondition): number => parseDate(fields[name]) ?? Number.NaN;
+  const dateOf = (name: Precondition): number => parseAnyDate(fields[name]) ?? Number.NaN;
   if (match !== undefined && !matches(match, tag, true)) return [412, "If-Match"];
   if (match === undefined && modified > dateOf("If-Unmodified-Since")) return [412, "If-Unmodified-Since"];
   if (noneMatch !== undefined) return matches(noneMatch, tag, false) ? [304, "If-None-Match"] : [];
@@ -45,7 +45,7 @@ function evaluate(fields: RequestFields, { tag, modified = Number.NaN }: Validat
 /** The field, if any, whose date was to be ignored and would explain a needless 412 or transfer. */
 function dateToIgnore(fields: RequestFields, expected: number | undefined, status: number): Precondition | undefined {
   const unmodified = fields["If-Unmodified-Since"];
-  const isIgnored = unmodified !== undefined && (fields["If-Match"] !== undefined || !parseDate(unmodified));
+  const isIgnored = unmodified !== undefined && (fields["If-Match"] !== undefined || !parseAnyDate(unmodified));
   if (isIgnored && expected !== 412 && (status === 412 || status === 400)) return "If-Unmodified-Since";
   const both = fields["If-None-Match"] !== undefined && fields["If-Modified-Since"] !== undefined;
   return both && expected === 304 && status !== 304 && status !== 412 ? "If-Modified-Since" : undefined;

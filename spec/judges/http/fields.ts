@@ -73,6 +73,20 @@ export function parseDate(value = ""): number | undefined {
   return !Number.isNaN(time) && new Date(time).toUTCString() === value ? time : undefined;
 }
 
+/** The same for a date in a request, which may also have the form of RFC 850 or of asctime (RFC 9110, 5.6.7). */
+export const parseAnyDate = (value = ""): number | undefined =>
+  parseDate(
+    value
+      .replace(/^(\w{3})\w*day, (\d\d)-(\w{3})-(\d\d) /, (_all, name, day, month, year) => {
+        const isFarAhead = 2000 + Number(year) > new Date().getUTCFullYear() + 50;
+        return `${name}, ${day} ${month} ${isFarAhead ? 19 : 20}${year} `;
+      })
+      .replace(
+        /^(\w{3}) (\w{3}) ([ \d]\d) (\S+) (\d{4})$/,
+        (_all, name, month, day, time, year) => `${name}, ${day.replace(" ", "0")} ${month} ${year} ${time} GMT`,
+      ),
+  );
+
 export interface Validators {
   tag?: EntityTag;
   modified?: number;

@@ -5,13 +5,26 @@ import { isMultipart, type Part, parseMultipart } from "./multipart.ts";
 
 const overlap = (a: Span, b: Span): boolean => a.first <= b.last && b.first <= a.last;
 
+/** Reads a `Content-Range`, which must be valid whatever content follows it. */
+export function judgeLabel(ruling: Ruling, value: string | undefined): ReturnType<typeof parseContentRange> {
+  const label = parseContentRange(value);
+  const message = `a Content-Range is ${value ? "invalid" : "missing"}`;
+  ruling.demand(
+    "http.content-range",
+    !!label,
+    message,
+    "bytes FIRST-LAST/LENGTH, with LAST below LENGTH",
+    value ?? "none",
+  );
+  return label;
+}
+
 /** Gives the part's span, if its label is true. */
 function judgePart(ruling: Ruling, { data }: Representation, part: Part, whole?: HttpResponse): Span | undefined {
   const value = part.fields.get("content-range");
-  const label = parseContentRange(value);
+  const label = judgeLabel(ruling, value);
   const demand = (holds: boolean, message: string, expected: string, actual = value ?? "none"): boolean =>
     ruling.demand("http.content-range", holds, message, expected, actual);
-  demand(!!label, `a Content-Range is ${value ? "invalid" : "missing"}`, `bytes FIRST-LAST/${data.length}`);
   if (!label) return undefined;
 
   const { first, last, length = data.length } = label;

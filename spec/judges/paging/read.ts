@@ -6,7 +6,7 @@ import { judgeGaps, type Omission, quoted } from "./gaps.ts";
 import { MARK, toBytes } from "./marks.ts";
 import { type Accounts, judgeNumbers } from "./numbers.ts";
 import type { Reading } from "./reading.ts";
-import { blamesSize, hasWordsBeyond, statesCut } from "./remarks.ts";
+import { blamesSize, hasWordsBeyond, statesCut, statesMore } from "./remarks.ts";
 import { showSpan, type Window } from "./window.ts";
 
 const REPLACEMENT = toBytes("\ufffd");
@@ -60,6 +60,9 @@ function judgeNothing(reading: Reading, window: Window, terms: Terms): Pick<Judg
   });
   if (refused || (speaks && /error|invalid|cannot|fail/i.test([...remarks.words].join())))
     return wrong("paging.answers", "refused", "a lawful call is refused");
+  // A page may end before its first mark if it says that there is more. A walk shows whether the rest ever comes.
+  const mayBeShort = addressing.kind === "cursor" || /^\s*\n/.test(wanted);
+  if (mayBeShort && (statesMore(remarks) || hasWordsBeyond(remarks, terms.style.wordsAtEnd))) return {};
   return wrong("paging.position", "start", "the content does not begin where the window does");
 }
 

@@ -24,7 +24,7 @@ export function codingChecks(files: ServedFile[]): HttpCheck[] {
     property({
       id: "compressed-ranges",
       covers: ["http.coded-range"],
-      alsoTests: ["http.if-range", "http.digest"],
+      alsoTests: ["http.if-range", "http.digest", "http.head"],
       requires: ["compression"],
       given: fc.record({ asked: rangeCase(compressible, RANGE_SHAPES.satisfiable), accept, resumes: fc.boolean() }),
       examples: texts.flatMap(({ name }) =>
@@ -41,6 +41,8 @@ export function codingChecks(files: ServedFile[]): HttpCheck[] {
         const conditions = resumes && tag?.weak === false ? ({ "If-Range": "its tag" } as const) : {};
         const fields = { Range: range, "Accept-Encoding": accept, ...WANT_DIGESTS };
         await context.ask(file, { fields, conditions, blame: "http.coded-range" });
+        if (context.site.features.has("HEAD"))
+          await context.passes(file, { method: "HEAD", fields: { "Accept-Encoding": accept } });
       },
     }),
     property({

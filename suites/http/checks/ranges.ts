@@ -6,6 +6,7 @@ import {
   RANGE_SHAPES,
   type RangeCase,
   rangeCase,
+  seamRanges,
   spread,
   UNKNOWN_UNITS,
 } from "../../../fixtures/generators/http-ranges.ts";
@@ -31,6 +32,9 @@ export function rangeChecks(files: ServedFile[]): HttpCheck[] {
   const { size } = small;
   const [first = "", second = "", third = ""] = spread(3, size, 5);
   const lists = (...sets: string[][]): RangeCase[] => sets.map((set) => ({ file: small.name, range: `bytes=${set}` }));
+  const [wide = small] = sized(files, 1, 2 * MIB).slice(-1);
+  const ofWide = (ranges: string[]): RangeCase[] => ranges.map((it) => ({ file: wide.name, range: `bytes=${it}` }));
+  const atDigits = seamRanges(wide.size, 10);
   return [
     property({
       id: "each-form-of-range",
@@ -44,7 +48,8 @@ export function rangeChecks(files: ServedFile[]): HttpCheck[] {
       covers: ["http.range-bytes", "http.content-range", "http.range-asked", "http.satisfiable", "http.partial-fields"],
       ranged: true,
       given: rangeCase(sized(files, 1, 2 * MIB), RANGE_SHAPES.satisfiable),
-      cases: 200,
+      examples: ofWide([...seamRanges(wide.size, 2, 4_096), ...atDigits]),
+      cases: 170,
       run: askRange,
     }),
     property({
@@ -97,7 +102,11 @@ export function rangeChecks(files: ServedFile[]): HttpCheck[] {
       covers: ["http.multipart", "http.part-order", "http.part-type"],
       requires: ["multipart"],
       given: rangeCase(modest(files, 1_000), RANGE_SHAPES.apart),
-      examples: lists([first, third], [third, first], [first, second, third], [second, third, first]),
+      examples: [
+        ...lists([first, third], [third, first], [first, second, third], [second, third, first]),
+        // A server that predicts the length of the whole must count each position's digits.
+        ...ofWide(atDigits.map((it) => `${it},-1`)),
+      ],
       run: askRange,
     }),
   ];

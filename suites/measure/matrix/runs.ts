@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { CLIENT_MUTANTS } from "../../../fixtures/mutants/client/index.ts";
+import { BLIND_HTTP_MUTANTS, BLIND_HTTP_VARIANTS } from "../../../fixtures/mutants/http/blind/index.ts";
 import { HTTP_MUTANTS } from "../../../fixtures/mutants/http/index.ts";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
 import type { Mutant } from "../../../fixtures/mutants/mutant.ts";
+import { BLIND_PAGING_DESIGNS, BLIND_PAGING_MUTANTS } from "../../../fixtures/mutants/paging/blind/index.ts";
 import { PAGING_MUTANTS } from "../../../fixtures/mutants/paging/index.ts";
 import { PYTHON_MUTANTS, PYTHON_VARIANTS, pythonWithAiohttp } from "../../../fixtures/mutants/python/index.ts";
 import { CLIENT_VARIANTS } from "../../../fixtures/variants/client/index.ts";
@@ -41,9 +43,11 @@ interface Family {
   bin: string;
   /** What its command takes before the names of the changes. */
   placeholders?: string[];
-  mutants: Pick<Mutant, "name" | "breaks" | "transport" | "effort">[];
+  mutants: readonly Pick<Mutant, "name" | "breaks" | "transport" | "effort">[];
   variants: Pick<Variant, "name" | "group" | "transport" | "effort" | "only">[];
 }
+
+const inOwnGroup = ({ name }: { name: string }): Family["variants"][number] => ({ name, group: name });
 
 const SERVERS: Family = { verb: "run", bin: "dist/fixtures/mutants/bin.js", mutants: MUTANTS, variants: VARIANTS };
 const CLIENTS: Family = {
@@ -66,6 +70,21 @@ const READERS: Family = {
   mutants: PAGING_MUTANTS,
   variants: PAGING_VARIANTS,
 };
+const BLIND_FILE_SERVERS: Family = {
+  ...FILE_SERVERS,
+  prefix: "http/blind/",
+  bin: "dist/fixtures/mutants/http/blind/bin.js",
+  mutants: BLIND_HTTP_MUTANTS,
+  variants: BLIND_HTTP_VARIANTS.map(inOwnGroup),
+};
+const BLIND_READERS: Family = {
+  verb: "pages",
+  prefix: "paging/blind/",
+  bin: "dist/fixtures/mutants/paging/blind/bin.js",
+  placeholders: ["{root}"],
+  mutants: BLIND_PAGING_MUTANTS,
+  variants: BLIND_PAGING_DESIGNS.map(inOwnGroup),
+};
 const PYTHON_SERVERS: Family = {
   verb: "run",
   prefix: "python/",
@@ -74,7 +93,7 @@ const PYTHON_SERVERS: Family = {
   mutants: PYTHON_MUTANTS,
   variants: PYTHON_VARIANTS,
 };
-const FAMILIES = [READERS, SERVERS, PYTHON_SERVERS, CLIENTS, FILE_SERVERS];
+const FAMILIES = [READERS, BLIND_READERS, SERVERS, PYTHON_SERVERS, CLIENTS, FILE_SERVERS, BLIND_FILE_SERVERS];
 
 const matrixRun = (
   {

@@ -84,6 +84,8 @@ export const WALK_CHECKS = [
         [{ lines: 150, lengths: "short", letters: "awkward" }, 12],
         [{ lines: 2_600, lengths: "short" }, 1],
         [{ lines: 700, lengths: "uneven", letters: "wide" }, 2],
+        // Pages that are shorter than a line.
+        [LONG_LINE, 7],
       ] satisfies [Recipe, number][]
     ).map(([recipe, pages]) => ({ recipe, pages })),
     cases: 12,

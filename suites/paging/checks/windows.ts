@@ -134,6 +134,8 @@ export const WINDOW_CHECKS = [
     recipes: recipes(200, { letters: ["wide"], lengths: ["short", "uneven"] }),
     examples: [
       ...at(WIDE, start(0, 40), start(0, 3_000)),
+      // A reader may guess the encoding from the beginning of a file.
+      ...at({ ...MANY, letters: "late wide" }, end(19, 20)),
       ...DENSE.flatMap((recipe) =>
         at(recipe, ...[4_096, 8_192, 16_384, 65_536, 131_072, 262_144].map(around), end(400, 401)),
       ),
