@@ -58,6 +58,15 @@ export function onwardFrom(
   return { values: at(Math.max(next, (values.start ?? 0) + 1)) };
 }
 
+/** A reader may refuse a window that runs past the end, and is then asked for exactly what is left. */
+async function readPage(context: PagingContext, way: Way, file: GeneratedFile, onward: Onward): Promise<Judged> {
+  const page = await context.read(way, file, onward.values, onward.further);
+  const { kind, unit } = way.addressing;
+  if (!page.declined || !page.window?.overruns || !unit || !kind.startsWith("start")) return page;
+  const first = page.file.positionOf(unit, page.window.from);
+  return context.read(way, file, valuesFor(way.addressing, first, page.file.total(unit) - first));
+}
+
 /** Reads page after page from the start, up to `most` of them, and judges that they give the whole and end. */
 export async function walk(
   context: PagingContext,
@@ -70,7 +79,7 @@ export async function walk(
   let onward: Onward | undefined = { values: valuesFor(way.addressing, 0, count) };
   let [idle, furthest] = [0, 0];
   while (onward && (pages.length < most || idle > 0)) {
-    const page: Judged = await context.read(way, file, onward.values, onward.further);
+    const page: Judged = await readPage(context, way, file, onward);
     const isUnfinished = !pages.some((it) => it.excerpt?.reach.to === it.file.size);
     if (page.declined && isUnfinished && !page.window?.overruns) return [...pages, served(page)];
     pages.push(page);

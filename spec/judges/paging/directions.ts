@@ -3,7 +3,7 @@ import { roleOf } from "./labels.ts";
 import { type Remarks, type Stated, wordsOfName } from "./remarks.ts";
 
 const CURSOR = /cursor|token|continu|next|resume|bookmark|marker|after/;
-const NO_VALUE = /^(|none|null|nil|false|undefined|n\/a|-|-1|end|eof)$/i;
+const NO_VALUE = /^(|no|none|null|nil|false|undefined|n\/a|-|-1|end|eof)$/i;
 const DIRECTS = /next|continu|resum|again|\b(use|call|pass|try|set)\b/i;
 const USUAL_STARTS = ["offset", "start", "start line", "start index", "page"];
 

@@ -36,7 +36,9 @@ function keepsRows(rows: string[], shown: string[], framed: boolean): boolean {
 /** Whether a long line goes on in a further row, which the reader has set apart from a new line. */
 function isWrapped([row = "", ...rows]: string[], [end = "", next, ...shown]: string[], joined = false): boolean {
   if (next === undefined) return false;
-  const splits = Array.from({ length: Math.min(row.length, MOST_SHOWN) + 1 }, (_, at) => at);
+  // A further row that holds nothing of the line is an added line.
+  const latest = row.length - (rows.length > 0 && !joined ? 1 : 0);
+  const splits = Array.from({ length: Math.min(latest, MOST_SHOWN) + 1 }, (_, at) => at);
   const kept = splits.some((at) => end.startsWith(row.slice(0, at)) && next.endsWith(row.slice(at)));
   const isSetApart = joined || end.length + next.length > row.length;
   return kept && isSetApart && keepsRows(["", ...rows], ["", ...shown], true);

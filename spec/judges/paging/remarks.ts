@@ -25,7 +25,7 @@ const MOST_PROSE = 4_000;
 const MOST_FIELDS = 200;
 const NUMBER = /(?<![\w.~])L?(\d{1,3}(?:,\d{3})+(?!\d)|\d+)(\.\d+)?(?!\w|\s?(?:%|[kmg]i?b\b))|(?<=\d\.\.)(\d+)/gi;
 const TIME = /\d{4}-\d\d-\d\d[T ][\d:.]+Z?/g;
-const TOKEN = /([A-Za-z_]+)(["'`]?(?:\s*[=:]\s*|\s+)["'`]?)(?=([^\s"'`,;()[\]<>]+))/g;
+const TOKEN = /([A-Za-z_]+)(["'`*]{0,2}(?:\s*[=:]\*{0,2}\s*|\s+|>)["'`(<[]?)(?=([^\s"'`,;()[\]<>]+))/g;
 const WORD = /(?<![\p{L}\d+/=-])(?:\p{Lu}?[\p{Ll}\p{Lo}]+|\p{Lu}{3,})(?![\p{L}\d+/-])|…|\.\.\.|[✂⋯»]/gu;
 const DENIAL =
   /\b(no|not|nothing|0)\s+(\w+\s+){0,2}(more|remain\w*|truncated|further|left|next)(\s+\w+){0,2}|\w*(more|truncated|remaining|next\w*|cursor)\W{1,4}(false|no|none|null|0)\b/gi;
@@ -65,7 +65,7 @@ function tokensIn(prose: string): Stated<string>[] {
 
 function wordsOfField({ key, value }: Field): string[] {
   if (typeof value === "boolean" || value === 0) return [`${key}=${value}`];
-  return typeof value === "string" && /^[a-z_]{3,20}$/.test(value) ? [key, value] : [key];
+  return typeof value === "string" && /^([a-z_]{3,20}|[A-Z_]{3,20})$/.test(value) ? [key, value] : [key];
 }
 
 /** `names` are those of the file, which a reader may repeat and which say nothing. */
@@ -119,6 +119,12 @@ export const isCutMark = (text: string): boolean => CUT.test(text.replace(DENIAL
 
 /** Whether it says that something was cut, and not merely that the file goes on. */
 export const statesCut = (remarks: Remarks): boolean => isCutMark(remarks.prose) || hasFlag(remarks, CUT, Boolean);
+
+/** Whether it reports a failure within an answer that is not marked as an error. */
+export const statesFailure = (remarks: Remarks): boolean =>
+  hasFlag(remarks, /\b(ok|success|found|exists)$/, (value) => value === false) ||
+  hasFlag(remarks, /\berror/, Boolean) ||
+  /error|not found|no such|not exist|ENOENT/i.test(remarks.prose);
 
 export const blamesSize = ({ prose, tokens }: Remarks): boolean =>
   /too (large|big|long|many|much)|exceed|limit|\bmax|size|(larger|bigger|longer|more|less) than|at most|<=|between \d|\d ?[kmg]i?b\b|\b413\b/i.test(

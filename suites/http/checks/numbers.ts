@@ -45,11 +45,12 @@ async function askLarge(context: HttpContext, file: ServedFile, { place, bits, p
   });
 }
 
-const around = (edge: number): string[] => [`${edge - 8}-${edge + 7}`, `${edge}-${edge + 15}`];
+const around = (edge: number): string[] => [`${edge}-${edge + 15}`, `${edge - 8}-${edge + 7}`];
+/** The most telling come first, since a slow server is not asked for them all. */
 const SPARSE_RANGES = [
-  "0-15",
-  ...around(2 ** 31),
   ...around(2 ** 32),
+  ...around(2 ** 31),
+  "0-15",
   "-16",
   `${SPARSE.size - 16}-`,
   `${SPARSE.size}-`,

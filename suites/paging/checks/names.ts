@@ -3,7 +3,7 @@ import fc from "fast-check";
 import type { Recipe } from "../../../fixtures/generators/text-files.ts";
 import { fault, showContent } from "../../../spec/judges/paging/fault.ts";
 import { FileText } from "../../../spec/judges/paging/file-text.ts";
-import { hasWordsBeyond } from "../../../spec/judges/paging/remarks.ts";
+import { hasWordsBeyond, statesFailure } from "../../../spec/judges/paging/remarks.ts";
 import { property, served, valuesAt } from "../check.ts";
 import type { Judged } from "../context.ts";
 import type { Wanted } from "../files.ts";
@@ -78,7 +78,7 @@ export const NAME_CHECKS = [
           const judged = await context.call(way, { name, recipe: EMPTY, texts: [new FileText("", "")] }, values);
           const isError =
             judged.refused ||
-            /error|not found|no such/i.test(judged.remarks.prose) ||
+            statesFailure(judged.remarks) ||
             hasWordsBeyond(judged.remarks, new Set([...way.style.words, ...ofEmpty.remarks.words]));
           if (judged.foreignMark || !isError)
             throw judged.blame(
