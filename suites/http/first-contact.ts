@@ -52,7 +52,9 @@ function refusal(site: Site, { name }: ServedFile, { response, fault }: Outcome)
     ? ` It redirects to ${withoutCredentials(target.href)}, and rangecheck follows no redirect to another origin.`
     : response?.status === 404 && origin.replace
       ? " The server must serve the files that rangecheck wrote, by their names."
-      : "";
+      : /CERT|UNABLE_TO_VERIFY/.test(fault?.detail ?? "")
+        ? " To trust a certificate of your own, name its file in NODE_EXTRA_CA_CERTS."
+        : "";
   return new UsageError(
     site.hide(`A plain GET of ${name} at ${origin.name} ${cause}.${hint}\n${origin.log?.() ?? ""}`.trim()),
   );

@@ -113,7 +113,7 @@ export async function firstContact(connection: Connection, settings: PagesConfig
     throw new UsageError(
       blocking.cursor
         ? `No answer handed on a value for ${blocking.cursor.name}. Give ${WINDOW_FLAGS}.`
-        : `Probes do not tell what ${namesOf(blocking)} count. Give --window, --unit, --base and, for an end, --end.`,
+        : `Probes do not tell what ${namesOf(blocking)} count. Give ${WINDOW_FLAGS}, and --unit, --base and, for an end, --end.`,
     );
   return {
     ways,

@@ -54,7 +54,11 @@ export function onwardFrom(
     (style.signalsMore && (excerpt || reached < file.size) ? hintsAtMore(remarks) : reached < file.size);
   if (!goesOn) return undefined;
   if (addressing.kind === "page" || !addressing.unit) return { values: at((values.start ?? 0) + 1) };
-  const next = file.positionOf(addressing.unit, Math.min(reached, window?.to ?? reached)) + addressing.base;
+  const end = Math.min(reached, window?.to ?? reached);
+  // A line that was cut is asked for again, unless the page began with it.
+  const next =
+    (addressing.unit === "lines" && end < file.size ? file.lineAt(end) : file.positionOf(addressing.unit, end)) +
+    addressing.base;
   return { values: at(Math.max(next, (values.start ?? 0) + 1)) };
 }
 

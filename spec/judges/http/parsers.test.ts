@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseDigests } from "./digests.ts";
-import { parseContentRange, parseDate, parseRange, parseTag, parseTags, showTag } from "./fields.ts";
+import { parseAnyDate, parseContentRange, parseDate, parseRange, parseTag, parseTags, showTag } from "./fields.ts";
 import { parseMultipart } from "./multipart.ts";
 import { ResponseReader } from "./response-reader.ts";
 
@@ -33,6 +33,12 @@ function read(wire: Buffer, step = wire.length || 1, method = "GET") {
   for (let at = 0; at < wire.length; at += step) reader.push(wire.subarray(at, at + step));
   return reader;
 }
+
+test("a date is the same in each of its three forms", () => {
+  const forms = ["Tue, 09 Mar 1999 15:04:05 GMT", "Tuesday, 09-Mar-99 15:04:05 GMT", "Tue Mar  9 15:04:05 1999"];
+  expect(forms.map(parseAnyDate)).toEqual(forms.map(() => Date.UTC(1999, 2, 9, 15, 4, 5)));
+  expect(parseAnyDate("Monday, 09-Mar-99 15:04:05 GMT")).toBeUndefined();
+});
 
 test("a response is read the same however it is split, and what follows it is counted", () =>
   holds(

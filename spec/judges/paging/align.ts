@@ -70,9 +70,10 @@ function sharedLength(a: string, b: string): number {
 function held(text: string, shown: string, margin: number): { length: number; rest: string } {
   const [rows, shownRows] = [text.split(/(\r\n|\n\r|\n|\r)/), shown.split(/\r\n|\n\r|\n|\r/)];
   let [length, index] = [0, 0];
+  const notices: string[] = [];
   const result = (more: number, left: string): { length: number; rest: string } => ({
     length: length + more,
-    rest: [left, ...shownRows.slice(index + 1)].join("\n"),
+    rest: [...notices, left, ...shownRows.slice(index + 1)].join("\n"),
   });
   for (let row = 0; ; row += 2, index++) {
     const [wanted = "", got = "", following = shownRows[index + 1]] = [rows[row], shownRows[index]];
@@ -90,6 +91,8 @@ function held(text: string, shown: string, margin: number): { length: number; re
     const surplus = nextShown.length - next.length;
     const isOtherRow = next.trim() === "" && (surplus > margin || (margin > 0 && nextShown === ""));
     if (isOtherRow) return result(wanted.length, left);
+    // A notice may share the row of the last line.
+    if (left.length > margin && !isWrapped) notices.push(left);
     length += wanted.length + (rows[row + 1]?.length ?? 0);
   }
 }

@@ -68,11 +68,15 @@ async function askSparse(context: HttpContext): Promise<void> {
 
   const deadline = Date.now() + SPARSE_TIME_MS * Math.max(site.timeScale, 1);
   const tooSlow = new Lacking("the server is too slow with a file of 4 GiB");
+  // A request may wait long for its turn, so one quick answer shows that the server is not what is slow.
+  let isQuick = false;
   for (const range of SPARSE_RANGES) {
-    if (Date.now() > deadline) throw tooSlow;
+    const askedAt = Date.now();
+    if (askedAt > deadline && !isQuick) throw tooSlow;
     const answer = await context
       .send(file, questionOf(range), undefined, true)
       .catch((error) => Promise.reject(error instanceof Overdue ? tooSlow : error));
+    isQuick ||= Date.now() - askedAt < SPARSE_TIME_MS / SPARSE_RANGES.length;
     if (answer.ruling.findings.length > 0) return;
     if (answer.response?.status === 200) throw new Lacking("the server ignores a range of a file of 4 GiB");
   }
