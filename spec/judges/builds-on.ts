@@ -41,7 +41,7 @@ const TABLE: Record<string, string> = {
   "http.independent": PARTS,
   "http.range-bytes": "http.whole http.content-range http.message",
   "http.range-asked": "http.content-range",
-  "http.satisfiable": "http.range-asked http.content-range",
+  "http.satisfiable": "http.content-range",
   "http.unsatisfiable": "http.range-asked http.content-range http.satisfiable",
   "http.invalid-range": "http.responsive",
   "http.large-numbers": `http.range-asked ${PARTS}`,

@@ -14,10 +14,18 @@ const reader = (...names: string[]) => [
 
 async function pages(args: string[], cwd = scratch()) {
   const out = scratch();
-  const result = await rangecheck(["pages", "--seed", "1", "--effort", "0.1", "--no-shrink", "--out", out, ...args], cwd);
+  const result = await rangecheck(
+    ["pages", "--seed", "1", "--effort", "0.1", "--no-shrink", "--out", out, ...args],
+    cwd,
+  );
   const read = (name: string) => readFileSync(join(out, name), "utf8");
   const report = result.code === 2 ? undefined : JSON.parse(read("report.json"));
-  return { ...result, read, report, failed: report?.requirements.filter((it) => it.status === "fail").map((it) => it.id) };
+  return {
+    ...result,
+    read,
+    report,
+    failed: report?.requirements.filter((it) => it.status === "fail").map((it) => it.id),
+  };
 }
 
 test.each([

@@ -1,5 +1,10 @@
 import fc from "fast-check";
-import { type Conditions, someConditions, VALUES_OF } from "../../../fixtures/generators/http-conditions.ts";
+import {
+  type Conditions,
+  OBSOLETE_FORMS,
+  someConditions,
+  VALUES_OF,
+} from "../../../fixtures/generators/http-conditions.ts";
 import { anyFile } from "../../../fixtures/generators/http-ranges.ts";
 import type { ServedFile } from "../../../fixtures/generators/served-files.ts";
 import type { Condition } from "../../../spec/judges/http/exchange.ts";
@@ -85,6 +90,19 @@ export function conditionChecks(files: ServedFile[]): HttpCheck[] {
       covers: ["http.if-unmodified-since", "http.ignored-dates"],
       requires: ["Last-Modified"],
       ...alone("If-Unmodified-Since"),
+    }),
+    property({
+      id: "obsolete-dates",
+      covers: ["http.if-unmodified-since"],
+      supplementary: true,
+      requires: ["Last-Modified"],
+      given: fc.constantFrom(...OBSOLETE_FORMS),
+      examples: OBSOLETE_FORMS,
+      cases: 0,
+      async run(context, date) {
+        if (await context.passes(small, { conditions: { "If-Unmodified-Since": "a year earlier" } }))
+          await askOne(context, { file: small, conditions: { "If-Unmodified-Since": date } });
+      },
     }),
     property({
       id: "if-range",
