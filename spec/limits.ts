@@ -13,3 +13,10 @@ export const UNAVAILABLE_MS = 10_000;
 export const LIVE_EVENT_MS = 2_000;
 export const EXPIRY_GRACE_MS = 1_000;
 export const CLIENT_SILENCE_MS = 60_000;
+
+/** A transfer decides access again at least once for so many bytes. */
+export const TRANSFER_RECHECK_BYTES = 1_048_576;
+/** What a server's own buffers may hold of a transfer, beside the sockets. */
+export const TRANSFER_BUFFER_BYTES = 4 * 1_048_576;
+export const LEAST_TRANSFERS_AT_ONCE = 8;
+export const MAX_TRANSFER_READINGS = 4;

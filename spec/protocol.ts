@@ -7,6 +7,13 @@ export const TOOL_PATHS = {
 export type Tool = keyof typeof TOOL_PATHS;
 export const TOOLS = Object.keys(TOOL_PATHS) as Tool[];
 
+/** What a run in the ledger can be of. */
+export const RUN_TOOLS = [...TOOLS, "transfer"] as const;
+export type RunTool = (typeof RUN_TOOLS)[number];
+
+export const transferPath = (leaseId: string): string => `/v1/leases/${leaseId}/content`;
+export const RUN_ID_HEADER = "rangecheck-run-id";
+
 export const STATUS_OF_CODE = {
   invalid_input: 400,
   unauthenticated: 401,

@@ -2,7 +2,7 @@ import derived from "./derived/requirements.json" with { type: "json" };
 
 /** The profiles that a server is tested for unless it is told otherwise. Any other has to be claimed. */
 export const ASSUMED_PROFILES = ["reads", "ledger", "crash"] as const;
-export const SERVER_PROFILES = [...ASSUMED_PROFILES, "power"] as const;
+export const SERVER_PROFILES = [...ASSUMED_PROFILES, "power", "transfer", "retention"] as const;
 export const PROFILES = [...SERVER_PROFILES, "client", "http", "paging"] as const;
 export type Profile = (typeof PROFILES)[number];
 
@@ -12,6 +12,8 @@ export const SUITE_OF_PROFILE = {
   ledger: "run",
   crash: "run",
   power: "run",
+  transfer: "run",
+  retention: "run",
   client: "client",
   http: "http",
   paging: "pages",

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { ErrorCode, Tool } from "../../spec/protocol.ts";
+import type { ErrorCode, RunTool } from "../../spec/protocol.ts";
 import type { LedgerEvent, Metric, Page, PageQuery } from "../../spec/schemas/ledger.ts";
 import type { Abandoned, Caller, NewEvent, Records } from "./storage.ts";
 
@@ -7,7 +7,7 @@ export interface Run {
   workspace: string;
   run_id: string;
   parent_run_id: string | null;
-  tool: Tool;
+  tool: RunTool;
   principal: string;
   /** The host's own id for the principal. */
   principal_name?: string;
@@ -37,7 +37,7 @@ function timeOrderedUuid(): string {
   return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
 }
 
-export function newRun({ workspace, principal, host }: Caller, tool: Tool, parent?: Run): Run {
+export function newRun({ workspace, principal, host }: Caller, tool: RunTool, parent?: Run): Run {
   const parent_run_id = parent?.run_id ?? null;
   return { workspace, run_id: timeOrderedUuid(), parent_run_id, tool, principal, principal_name: host?.name };
 }

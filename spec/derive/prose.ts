@@ -1,7 +1,17 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 
-const PAGES = ["README.md", "reads.md", "ledger.md", "target.md", "client.md", "http.md", "paging.md"];
+const PAGES = [
+  "README.md",
+  "reads.md",
+  "ledger.md",
+  "transfer.md",
+  "retention.md",
+  "target.md",
+  "client.md",
+  "http.md",
+  "paging.md",
+];
 const REQUIREMENT = /^- `([a-z0-9.-]+)` \((must|should), (\w+)\): (.+(?:\n {2}.+)*)/gm;
 
 /** The requirements as the prose states them, so that each id, level and sentence is written once. */

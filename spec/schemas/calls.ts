@@ -57,6 +57,8 @@ export const RESULTS = {
     expires_at_epoch: Count.describe("When the lease ends, in seconds since 1970."),
     max_range_bytes: Count.describe("Always 8192."),
     read_block_bytes: Count.describe("The most that a pass asks of storage at a time; at most 65536."),
+    // A server of an earlier spec may have a further field of this name, in any form.
+    transfer: z.boolean().optional().catch(undefined).describe("True if the server has the transfer endpoint."),
   }),
   read_range: RangeResult,
   close_read: z.object({

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { DEFAULT_PAGE_LIMIT, MAX_PAGE_LIMIT } from "../limits.ts";
-import { ERROR_CODES, TOOLS } from "../protocol.ts";
+import { ERROR_CODES, RUN_TOOLS } from "../protocol.ts";
 import { Count, Id } from "./values.ts";
 
 // Wider than z.iso.datetime: RFC 3339 also allows lower case, a space and a leap second.
@@ -19,7 +19,7 @@ const common = {
   event_id: Id,
   run_id: Id,
   parent_run_id: Id.nullable(),
-  tool: z.enum(TOOLS),
+  tool: z.enum(RUN_TOOLS),
   principal: Id,
   recorded_at: z.string().regex(RFC_3339, "expected an RFC 3339 time"),
 };
