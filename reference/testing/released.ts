@@ -13,7 +13,7 @@ import { scratch } from "./served.ts";
  */
 export function releasedState() {
   const folder = scratch();
-  execFileSync("tar", ["-xzf", fileURLToPath(new URL("state-0.1.0.tgz", import.meta.url)), "-C", folder]);
+  execFileSync("tar", ["-xzf", fileURLToPath(new URL("state-0.1.0.tar.gz", import.meta.url)), "-C", folder]);
   const facts = JSON.parse(readFileSync(join(folder, "facts.json"), "utf8"));
   return { ...facts, directory: join(folder, "state"), text: "kept by the first release\n".repeat(1000) };
 }

@@ -13,10 +13,10 @@ test("derived/ holds nothing else", () => {
   expect(readdirSync(DERIVED_DIRECTORY).sort()).toEqual([...files.keys()].sort());
 });
 
-test("every list item of the prose is a requirement of a known profile", () => {
+test("every list item of the prose that begins with an id is a requirement of a known profile", () => {
   const pages = new Set(REQUIREMENTS.map(({ page }) => page));
   const items = [...pages].flatMap((page) =>
-    readFileSync(new URL(`../${page}`, import.meta.url), "utf8").match(/^- /gm),
+    readFileSync(new URL(`../${page}`, import.meta.url), "utf8").match(/^- `/gm),
   );
   expect(items).toHaveLength(REQUIREMENTS.length);
   expect(new Set(REQUIREMENTS.map(({ profile }) => profile))).toEqual(new Set(PROFILES));

@@ -40,7 +40,8 @@ function breachOf({ index, call, rules, reason }: Judged, circumstances: Require
       call,
       requirement,
       applies: reason?.applies,
-      circumstances,
+      // What is served in place of a refusal is no matter of codes.
+      circumstances: circumstances.filter((it) => outcome !== "ok" || it !== reason?.miscoded),
       kind: `${tool} → ${outcome}`,
       expected,
       actual: outcome,
