@@ -1,7 +1,7 @@
 import { hash, randomBytes } from "node:crypto";
-import { checkGrant } from "./admission.ts";
-import { Refusal } from "./refusal.ts";
-import type { Caller, Facts, Lookup, Records } from "./storage.ts";
+import { checkGrant, noSuchArtifact } from "./admission.ts";
+import { Interruption, Refusal } from "./refusal.ts";
+import type { Artifact, Caller, Facts, Lookup, Records } from "./storage.ts";
 
 /** A bearer token of our own, or the way to ask a host who is calling. */
 export type Credential = string | undefined | (() => Promise<Caller | undefined>);
@@ -29,6 +29,13 @@ export class Access {
     const { host } = lookup.caller;
     if (host) checkGrant({ withdrawn: !(await host.stillAllows()) });
     return this.records.lookUp(lookup);
+  }
+
+  /** Why a reading failed. A deletion can take the bytes from under it, which must not pass for damage or an outage. */
+  async explain(error: unknown, caller: Caller, { artifact_id }: Artifact): Promise<unknown> {
+    if (error instanceof Interruption) return error;
+    const facts = await this.records.lookUp({ caller, artifact_id }).catch(() => undefined);
+    return facts && !facts.artifact ? noSuchArtifact() : error;
   }
 
   /** Refuses a caller whose grant is withdrawn by now. */

@@ -9,9 +9,11 @@ export function checkGrant({ withdrawn }: Pick<Facts, "withdrawn">): void {
   if (withdrawn) throw new Refusal("scope_denied", "The grant has been withdrawn.");
 }
 
+export const noSuchArtifact = (): Refusal => new Refusal("scope_denied", "This workspace has no such artifact.");
+
 export function admitToArtifact(facts: Facts): Artifact {
   checkGrant(facts);
-  if (!facts.artifact) throw new Refusal("scope_denied", "This workspace has no such artifact.");
+  if (!facts.artifact) throw noSuchArtifact();
   return facts.artifact;
 }
 
@@ -57,13 +59,18 @@ export function decideOpen(
   return { action: "keep", lease: taken, artifact };
 }
 
-/** The artifact that a read on a live lease of the caller's is for. */
-export function admitRead(caller: Caller, pins: { artifact_sha256: string }, facts: Facts): Artifact {
-  checkLive(admitToLease(caller, facts), facts.revision);
+/** The artifact that a read on a live lease of the caller's is for. A transfer has no pins. */
+export function admitRead(caller: Caller, pins: { artifact_sha256: string } | undefined, facts: Facts): Artifact {
+  const lease = admitToLease(caller, facts);
   const artifact = admitToArtifact(facts);
-  checkPins(artifact, pins);
+  checkLive(lease, facts.revision);
+  if (pins) checkPins(artifact, pins);
   return artifact;
 }
+
+/** What a lease is on, if the caller has a right to know that. */
+export const ownArtifactId = (caller: Caller, { withdrawn, lease }: Facts): string | undefined =>
+  !withdrawn && lease?.owner === caller.principal ? lease.artifact_id : undefined;
 
 export function decideClose(caller: Caller, input: Input<"close_read">, facts: Facts): LeaseChange {
   const lease = admitToLease(caller, facts);

@@ -1,21 +1,24 @@
 import { Access } from "./access.ts";
 import { Artifacts } from "./artifacts.ts";
-import { Capacity } from "./capacity.ts";
+import { Capacity, MAX_CALLS_IN_FLIGHT } from "./capacity.ts";
 import { Controller } from "./controller.ts";
 import { Ledger } from "./ledger.ts";
 import { Runner } from "./runner.ts";
-import type { Records, Storage } from "./storage.ts";
+import type { Blobs, Records, Storage } from "./storage.ts";
 import { Tools } from "./tools.ts";
+import { TransferPool } from "./transfer/pool.ts";
 import { type AfterPass, Verifier } from "./verifier.ts";
 
 export interface Services {
   records: Records;
+  blobs: Blobs;
   access: Access;
   artifacts: Artifacts;
   ledger: Ledger;
   verifier: Verifier;
   runner: Runner;
   controller: Controller;
+  transfers: TransferPool;
 }
 
 /** The rules, wired to a storage. They keep nothing but calls under way outside it, so they can be made anew. */
@@ -24,13 +27,15 @@ export class Core {
   /** Set under test, to hold passes. */
   afterPass?: AfterPass;
   private readonly capacity: Capacity;
+  private readonly transfers: TransferPool;
   private starting?: Promise<void>;
 
   constructor(
     readonly storage: Storage,
-    maxCalls?: number,
+    maxCalls: number = MAX_CALLS_IN_FLIGHT,
   ) {
     this.capacity = new Capacity(maxCalls);
+    this.transfers = new TransferPool(maxCalls);
     this.services = this.createServices();
   }
 
@@ -44,6 +49,14 @@ export class Core {
       },
     );
     return this.starting;
+  }
+
+  /** Ends the transfers under way, and closes the storage: at once, if there are none. */
+  async close(): Promise<void> {
+    const stopped = this.transfers.stop();
+    if (!this.transfers.isIdle) await stopped;
+    this.storage.blobs.close?.();
+    await this.storage.records.close();
   }
 
   recreate(): void {
@@ -63,6 +76,7 @@ export class Core {
     const verifier = new Verifier(blobs, (artifactId) => this.afterPass?.(artifactId));
     const runner = new Runner(new Tools(records, access, ledger, verifier), ledger);
     const controller = new Controller(access, runner, this.capacity);
-    return { records, access, artifacts: new Artifacts(this.storage), ledger, verifier, runner, controller };
+    const artifacts = new Artifacts(this.storage);
+    return { records, blobs, access, artifacts, ledger, verifier, runner, controller, transfers: this.transfers };
   }
 }

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { ErrorCode, RunTool } from "../../spec/protocol.ts";
 import type { LedgerEvent, Metric, Page, PageQuery } from "../../spec/schemas/ledger.ts";
-import type { Abandoned, Caller, NewEvent, Records } from "./storage.ts";
+import type { Abandoned, Caller, NewEvent, Records, Subject } from "./storage.ts";
 
-export interface Run {
+export interface Run extends Subject {
   workspace: string;
   run_id: string;
   parent_run_id: string | null;
@@ -45,7 +45,9 @@ export function newRun({ workspace, principal, host }: Caller, tool: RunTool, pa
 export function eventOf(run: Omit<Run, "workspace">, stage: Stage): NewEvent {
   const { run_id, parent_run_id, tool, principal, principal_name, tool_name } = run;
   const common = { event_id: randomUUID(), run_id, parent_run_id, tool, principal, principal_name, tool_name };
-  return Object.assign(common, { recorded_at: new Date().toISOString() }, stage);
+  const { artifact_id, lease_id, offset, length } = run;
+  const subject = ("metrics" in stage || tool === "transfer") && { artifact_id, lease_id, offset, length };
+  return Object.assign(common, { recorded_at: new Date().toISOString() }, subject, stage);
 }
 
 /** Each workspace's events. */

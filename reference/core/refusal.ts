@@ -27,6 +27,13 @@ export class Refusal extends Error {
   }
 }
 
+/** A transfer's reader has gone, so nobody hears this refusal. Its run ends as `interrupted`. */
+export class Interruption extends Refusal {
+  constructor() {
+    super("unavailable", "The transfer was cut off.");
+  }
+}
+
 export function parseOrRefuse<Schema extends z.ZodType>(schema: Schema, input: unknown): z.infer<Schema> {
   const { data, error } = schema.safeParse(input);
   if (!error) return data;

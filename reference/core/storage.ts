@@ -45,8 +45,16 @@ export interface LeaseChange {
   lease: Lease;
 }
 
+/** What a run touched. */
+export interface Subject {
+  artifact_id?: string;
+  lease_id?: string;
+  offset?: number;
+  length?: number;
+}
+
 type WithoutCursor<Event> = Event extends unknown ? Omit<Event, "cursor"> : never;
-export type NewEvent = WithoutCursor<LedgerEvent>;
+export type NewEvent = WithoutCursor<LedgerEvent> & Subject;
 
 /** What processes that have died left unfinished. */
 export interface Abandoned {
@@ -96,6 +104,18 @@ export interface Records {
 /** Takes a source's next block, which is lent until it returns or first waits. It gives false once it needs no more. */
 export type TakeBlock = (block: Buffer) => boolean | Promise<boolean>;
 
+export interface Span {
+  offset: number;
+  length: number;
+}
+
+/** Stored bytes in order, unchecked, at the pace of whoever asks. */
+export interface Reading {
+  /** Resolves to the number of bytes, which is less than the buffer's length only at the source's end. */
+  fill(buffer: Buffer): Promise<number>;
+  close(): void;
+}
+
 export interface Blobs {
   write(artifactId: string, chunks: AsyncIterable<Uint8Array>): Promise<void>;
   /**
@@ -103,6 +123,8 @@ export interface Blobs {
    * It refuses with `source_unavailable` only if it knows that the bytes are gone.
    */
   scan(artifact: Artifact, take: TakeBlock): Promise<number>;
+  /** Touches nothing before the first `fill`, which refuses as a scan does. */
+  read(artifact: Artifact, span: Span): Reading;
   remove(artifactId: string): Promise<void>;
   close?(): void;
 }

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { MAX_BLOCK_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import type { Input, Result } from "../../spec/schemas/calls.ts";
 import type { Access } from "./access.ts";
-import { admitRead, decideClose, decideOpen } from "./admission.ts";
+import { admitRead, decideClose, decideOpen, ownArtifactId } from "./admission.ts";
 import { epochOf } from "./lease-clock.ts";
 import type { Ledger, Run } from "./ledger.ts";
 import { Refusal } from "./refusal.ts";
@@ -30,17 +30,22 @@ export class Tools {
       expires_at_epoch: epochOf(lease.ends_at_ms),
       max_range_bytes: MAX_RANGE_BYTES,
       read_block_bytes: MAX_BLOCK_BYTES,
+      transfer: true,
     };
   }
 
-  async read_range(caller: Caller, input: Input<"read_range">): Promise<Result<"read_range">> {
+  async read_range(caller: Caller, input: Input<"read_range">, run: Run): Promise<Result<"read_range">> {
     const { lease_id, offset, length } = input;
     const lookup = { caller, lease_id };
-    const artifact = admitRead(caller, input, await this.records.lookUp(lookup));
+    const facts = await this.records.lookUp(lookup);
+    run.artifact_id = ownArtifactId(caller, facts);
+    const artifact = admitRead(caller, input, facts);
     const { artifact_id, artifact_sha256, byte_length } = artifact;
     if (offset > byte_length) throw new Refusal("invalid_input", `offset: ${offset} is past the end, ${byte_length}`);
 
-    const { bytes, readCalls } = await this.verifier.read(artifact, offset, length);
+    const { bytes, readCalls } = await this.verifier.read(artifact, offset, length).catch(async (error) => {
+      throw await this.access.explain(error, caller, artifact);
+    });
     // A pass can take seconds, in which the grant, the policy or the lease may have ended.
     admitRead(caller, input, await this.access.lookUpAgain(lookup));
     return {
@@ -63,9 +68,10 @@ export class Tools {
 
   async close_read(caller: Caller, input: Input<"close_read">, run: Run): Promise<Result<"close_read">> {
     const { lease_id } = input;
-    await this.ledger.startWith(run, (events) =>
+    const { lease } = await this.ledger.startWith(run, (events) =>
       this.records.changeLease({ caller, lease_id }, events, (facts) => decideClose(caller, input, facts)),
     );
+    run.artifact_id = lease.artifact_id;
     return { ...input, state: "closed", artifact_deleted: false };
   }
 }

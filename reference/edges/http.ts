@@ -19,6 +19,11 @@ export interface Outgoing {
   setHeader(name: string, value: string): unknown;
   writeHead(status: number, headers: OutgoingHttpHeaders): unknown;
   end(text: string): unknown;
+  // The rest are for transfers.
+  readonly destroyed: boolean;
+  write(block: Buffer, taken: (error?: Error | null) => void): unknown;
+  destroy(): unknown;
+  once(event: "close", listener: () => void): unknown;
 }
 
 export function sendJson(response: Outgoing, status: number, text: string): void {

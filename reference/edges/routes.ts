@@ -8,6 +8,7 @@ import { logError } from "../core/log.ts";
 import type { Host } from "./host.ts";
 import { HttpExchange, type Incoming, type Outgoing } from "./http.ts";
 import { STREAM_PATH, Subscription } from "./stream.ts";
+import { TRANSFER_PATH, TransferExchange } from "./transfer/exchange.ts";
 
 const MCP_PATH = /^\/mcp(?:\?|$)/;
 
@@ -17,7 +18,7 @@ function loadSockets(): WebSocketServer {
   return new ws.WebSocketServer({ noServer: true, maxPayload: INLINE_LIMIT_BYTES });
 }
 
-/** Takes each request to its edge: HTTP, MCP or WebSocket. */
+/** Takes each request to its edge: HTTP, a transfer, MCP or WebSocket. */
 export class Routes {
   private sockets?: WebSocketServer;
   /** Loaded on first use: the SDK takes longer to load than all the rest. */
@@ -36,8 +37,10 @@ export class Routes {
   }
 
   serve(request: Incoming, response: Outgoing): Promise<void> {
-    if (MCP_PATH.test(this.pathOf(request))) return this.serveMcp(request, response);
-    return new HttpExchange(this.core.services, request, response, this.host).serve();
+    const path = this.pathOf(request);
+    if (MCP_PATH.test(path)) return this.serveMcp(request, response);
+    const isTransfer = (request.method === "GET" || request.method === "HEAD") && TRANSFER_PATH.test(path);
+    return new (isTransfer ? TransferExchange : HttpExchange)(this.core.services, request, response, this.host).serve();
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {

@@ -39,13 +39,12 @@ export class ReferenceServer {
     return listen(this.http, port);
   }
 
-  /** Drops all connections. Runs that this cuts off are ended by the next start. */
+  /** Drops all connections. Calls that this cuts off are ended by the next start, and transfers now. */
   stop(): Promise<void> {
     this.http.close();
     this.http.closeAllConnections();
     this.routes.dropStreams();
-    this.core.storage.blobs.close?.();
-    return this.core.storage.records.close();
+    return this.core.close();
   }
 
   handle(request: IncomingMessage, response: ServerResponse): void {

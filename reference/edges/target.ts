@@ -22,7 +22,7 @@ export interface Tested {
   url: string;
   name?: string;
   version?: string;
-  /** Those that it claims beyond the assumed ones, such as `power` if its tokens are synced too. */
+  /** Those that it claims beyond the assumed ones, `transfer` and `retention`, such as `power` if its tokens are synced too. */
   profiles?: string[];
   /** Gives a new bearer token. */
   grant(workspace: string, principal: string): string | Promise<string>;
@@ -62,10 +62,11 @@ export class Target {
   }
 
   describe(): Description {
-    const { name = "rangecheck-ref", version = VERSION, profiles } = this.tested;
+    const { name = "rangecheck-ref", version = VERSION, profiles = [] } = this.tested;
     const capabilities = ["hold", "recreate", "replicas", "copies"];
     if (!(this.core.storage.blobs instanceof FileBlobs)) capabilities.push("tamper");
-    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles };
+    const claimed = [...new Set(["transfer", ...profiles])];
+    return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles: claimed };
   }
 
   async retain(workspace: string, request: IncomingMessage): Promise<Retained> {

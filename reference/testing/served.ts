@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { TOOL_PATHS, type Tool } from "../../spec/protocol.ts";
+import { TOOL_PATHS, type Tool, transferPath } from "../../spec/protocol.ts";
 import type { AfterPass } from "../core/verifier.ts";
 import { ReferenceServer } from "../edges/server.ts";
 import { openDirectory } from "../storage/directory.ts";
@@ -39,6 +39,14 @@ export async function served(size = 30_000, afterPass?: AfterPass) {
   const call = async (tool: Tool, input: object) =>
     (await post(TOOL_PATHS[tool], JSON.stringify({ schema_version: 1, ...input }))).json();
   const peek = (offset = 0, length = 100) => call("peek", { ...handle, offset, length });
+  async function open(ttl_seconds = 60) {
+    const lease_id = randomUUID();
+    const { data } = await call("open_read", { ...handle, lease_id, ttl_seconds });
+    const pins = { lease_id, artifact_sha256: handle.artifact_sha256 };
+    const transfer = (headers = {}, method = "GET") =>
+      fetch(url + transferPath(lease_id), { method, headers: { authorization: `Bearer ${token}`, ...headers } });
+    return { data, pins, transfer };
+  }
   const { database, tables } = storage.records;
   const recorded = () => tables.events(workspace, { after: 0, limit: 100_000 });
   const path = storage.blobs.path(handle.artifact_id);
@@ -57,6 +65,7 @@ export async function served(size = 30_000, afterPass?: AfterPass) {
     post,
     call,
     peek,
+    open,
     recorded,
   };
 }

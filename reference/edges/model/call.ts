@@ -45,7 +45,7 @@ export async function callModelTool(
 ): Promise<ModelAnswer> {
   const outcome = await services.controller.enter(credential, (caller) => {
     const job = JOBS[tool](input);
-    const run = { ...newRun(caller, "read_range"), tool_name: tool };
+    const run = { ...newRun(caller, "read_range"), tool_name: tool, artifact_id: job.output };
     return services.runner.track(run, () => admitted(services, caller, job));
   });
   const _meta = { "rangecheck/run_id": outcome.run_id };

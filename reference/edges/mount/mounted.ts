@@ -23,7 +23,7 @@ import { preview, type ToolResult } from "./preview.ts";
 import { incomingOf, WebAnswer } from "./web.ts";
 
 const PREFIX = /^(\/[\w.~-]+)*$/;
-const OWN_PATH = /^\/(?:v1\/(?:tools|workflows|executions)\/|mcp(?:\?|$))/;
+const OWN_PATH = /^\/(?:v1\/(?:tools|workflows|executions|leases)\/|mcp(?:\?|$))/;
 
 export interface MountOptions {
   /** Asked when a call arrives, and again after its I/O. */
@@ -52,9 +52,10 @@ export class Mounted {
   /** The handler on the web's `Request` and `Response`. A path that is not ours gets 404. */
   readonly fetch = async (request: Request): Promise<Response> => {
     if (!this.matches(OWN_PATH, new URL(request.url).pathname)) return new Response(null, { status: 404 });
-    const answer = new WebAnswer();
-    await this.routes.serve(incomingOf(request), answer);
-    return answer.response as Response;
+    const answer = new WebAnswer(request.signal);
+    // A transfer's Response is there long before it has been served.
+    const served = this.routes.serve(incomingOf(request), answer);
+    return Promise.race([answer.response, served.then(() => answer.response)]);
   };
 
   /** The same for `node:http`. It returns false, and touches nothing, for a path that is not ours. */

@@ -2,8 +2,9 @@ import { closeSync, fsync, open, openSync, rmSync, writeFileSync } from "node:fs
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
-import type { Artifact, Blobs, TakeBlock } from "../../core/storage.ts";
+import type { Artifact, Blobs, Reading, Span, TakeBlock } from "../../core/storage.ts";
 import { makeDirectory } from "./directories.ts";
+import { FileReading } from "./reading.ts";
 import { FileScan } from "./scan.ts";
 
 /** Retained bytes in a directory, one file each. */
@@ -34,6 +35,10 @@ export class FileBlobs implements Blobs {
 
   scan(artifact: Artifact, take: TakeBlock): Promise<number> {
     return new FileScan(this.path(artifact.artifact_id), artifact).run(take);
+  }
+
+  read(artifact: Artifact, { offset }: Span): Reading {
+    return new FileReading(new FileScan(this.path(artifact.artifact_id), artifact), offset);
   }
 
   async remove(artifactId: string): Promise<void> {

@@ -10,7 +10,8 @@ import {
 import { Upload } from "@aws-sdk/lib-storage";
 import { MAX_BLOCK_BYTES } from "../../../spec/limits.ts";
 import { Refusal } from "../../core/refusal.ts";
-import type { Artifact, Blobs, TakeBlock } from "../../core/storage.ts";
+import type { Artifact, Blobs, Reading, Span, TakeBlock } from "../../core/storage.ts";
+import { S3Reading } from "./reading.ts";
 
 const CONNECT_MS = 5_000;
 const SILENCE_MS = 10_000;
@@ -18,9 +19,8 @@ const SOCKETS = 128;
 /** Parts are of 5 MiB, so an upload holds about 15 MiB. */
 const PARTS_AT_ONCE = 2;
 
-/** Retained bytes in a bucket, one object each. The endpoint, the region and the credentials are the SDK's to find. */
-export class S3Blobs implements Blobs {
-  private readonly client = new S3Client({
+const newClient = (maxSockets: number): S3Client =>
+  new S3Client({
     // Other servers than Amazon's seldom have a host name for each bucket.
     forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 ?? process.env.AWS_ENDPOINT_URL),
     // The pass is the check. The SDK's own would report damage as trouble, and not every server takes its checksums.
@@ -30,10 +30,23 @@ export class S3Blobs implements Blobs {
     requestHandler: {
       connectionTimeout: CONNECT_MS,
       socketTimeout: SILENCE_MS,
-      httpAgent: { maxSockets: SOCKETS },
-      httpsAgent: { maxSockets: SOCKETS },
+      httpAgent: { maxSockets },
+      httpsAgent: { maxSockets },
     },
   });
+
+/** Only the word that the key is not there means that the bytes are gone. Any other error is no news of them. */
+function refuseIfMissing(error: Error): never {
+  throw error.name === "NoSuchKey"
+    ? new Refusal("source_unavailable", "The artifact's stored bytes are missing.")
+    : error;
+}
+
+/** Retained bytes in a bucket, one object each. The endpoint, the region and the credentials are the SDK's to find. */
+export class S3Blobs implements Blobs {
+  private readonly client = newClient(SOCKETS);
+  /** Readers set the pace of these downloads, so they must not hold the sockets that passes need. */
+  private readonly pacedClient = newClient(Number.POSITIVE_INFINITY);
 
   /** `prefix` is empty, or ends in a slash. */
   constructor(
@@ -54,15 +67,10 @@ export class S3Blobs implements Blobs {
     await new Upload({ client: this.client, params, queueSize: PARTS_AT_ONCE }).done();
   }
 
-  /** Only the word that the key is not there means that the bytes are gone. Any other error is no news of them. */
   async scan({ artifact_id }: Artifact, take: TakeBlock): Promise<number> {
     const { Body, ContentLength } = await this.client
       .send(new GetObjectCommand(this.object(artifact_id)))
-      .catch((error) => {
-        throw error.name === "NoSuchKey"
-          ? new Refusal("source_unavailable", "The artifact's stored bytes are missing.")
-          : error;
-      });
+      .catch(refuseIfMissing);
     const body = Body as Readable;
     const silence = setTimeout(() => body.destroy(new Error("S3 fell silent within an object.")), SILENCE_MS);
     try {
@@ -82,6 +90,17 @@ export class S3Blobs implements Blobs {
     }
   }
 
+  read({ artifact_id }: Artifact, { offset, length }: Span): Reading {
+    const open = (from: number): Promise<Readable | undefined> =>
+      this.pacedClient
+        .send(new GetObjectCommand({ ...this.object(artifact_id), Range: `bytes=${from}-${offset + length - 1}` }))
+        .then(
+          ({ Body }) => Body as Readable,
+          (error) => (error.name === "InvalidRange" ? undefined : refuseIfMissing(error)),
+        );
+    return new S3Reading(open, offset, SILENCE_MS);
+  }
+
   /** The parts of an upload that was cut off are no object, and would be kept and billed for ever. */
   async remove(artifactId: string): Promise<void> {
     const { Bucket, Key } = this.object(artifactId);
@@ -93,6 +112,7 @@ export class S3Blobs implements Blobs {
 
   close(): void {
     this.client.destroy();
+    this.pacedClient.destroy();
   }
 
   private object(artifactId: string): { Bucket: string; Key: string } {
