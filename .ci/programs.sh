@@ -30,7 +30,7 @@ install_conda_packages() {
 }
 
 install_debian_packages postgresql chromium nginx python3-aiohttp curl strace libfaketime
-install_conda_packages seaweedfs=4.18 nodejs=24 actionlint ruff
+install_conda_packages seaweedfs=4.18 nodejs=24 actionlint ruff cosign
 
 # Last on PATH, so that the machine's own Node stays the one under test.
 export PATH="$PATH:/usr/sbin:$programs/bin:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)"

@@ -1,20 +1,13 @@
 import { access, constants, lstat, mkdir, readFile, rmdir, unlink } from "node:fs/promises";
 import { join } from "node:path";
-import { z } from "zod";
-import { FILES, isRunFileName, Manifest, sha256 } from "./folder.ts";
+import type { z } from "zod";
+import type { Signer } from "./attestation.ts";
+import { ATTESTATION, COVERAGE_LISTING, CoverageListing, FILES, isRunFileName, Manifest, sha256 } from "./folder.ts";
 import { parseRunFile, readRunFile } from "./read.ts";
 import { messageOf, UsageError } from "./usage-error.ts";
+import { holdsAttestation } from "./verify-attestation.ts";
 
 // A file is a run's own only if that run listed it, and it is still as the run wrote it. No other is ever removed.
-
-export const COVERAGE_LISTING = "coverage/rangecheck-files.json";
-
-const Listing = z.object({
-  schema_version: z.literal([1, 2]),
-  names: z.array(z.string().refine((name) => !name.split(/[\\/]/).includes(".."))),
-  /** Version 1 has none. It was written after its files, so a newer file is someone else's. */
-  sha256: z.record(z.string(), z.string()).optional(),
-});
 
 const hashOf = (path: string): Promise<string | undefined> => readFile(path).then(sha256, () => undefined);
 
@@ -27,7 +20,7 @@ const removeIfEmpty = (folder: string): Promise<void> => rmdir(folder).catch(() 
 
 /** Removes the coverage files of an earlier run. A project may keep others in that folder. */
 export async function clearCoverage(directory: string): Promise<void> {
-  const listing = await listIn(directory, COVERAGE_LISTING, Listing);
+  const listing = await listIn(directory, COVERAGE_LISTING, CoverageListing);
   if (!listing) return;
   const { mtimeMs: listedAt } = await lstat(join(directory, COVERAGE_LISTING));
   await unlink(join(directory, COVERAGE_LISTING));
@@ -43,6 +36,8 @@ export async function clearCoverage(directory: string): Promise<void> {
 
 /** Removes what `writeReports` wrote for an earlier run. */
 export async function clearResults(directory: string): Promise<void> {
+  // No manifest lists it, so it is known by what it states.
+  if (await holdsAttestation(directory)) await unlink(join(directory, ATTESTATION));
   const manifest = await listIn(directory, FILES.manifest, Manifest);
   if (!manifest?.sha256[FILES.report]) return;
   for (const [name, hash] of Object.entries(manifest.sha256)) {
@@ -71,7 +66,7 @@ export async function requireFreeNames(directory: string, names: string[]): Prom
 }
 
 /** Makes the folder ready for a run: there, writable, and with nothing left of an earlier run. Other files stay. */
-export async function clearReports(directory: string): Promise<void> {
+export async function clearReports(directory: string, signer?: Signer): Promise<void> {
   try {
     await mkdir(directory, { recursive: true });
     await access(directory, constants.W_OK);
@@ -80,5 +75,5 @@ export async function clearReports(directory: string): Promise<void> {
   } catch (error) {
     throw new UsageError(`Cannot write reports to ${directory}: ${messageOf(error)}`);
   }
-  await requireFreeNames(directory, Object.values(FILES));
+  await requireFreeNames(directory, [...Object.values(FILES), ...(signer ? [ATTESTATION] : [])]);
 }

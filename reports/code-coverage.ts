@@ -4,8 +4,8 @@ import { join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { packageFile } from "../spec/installation.ts";
 import type { CodeCoverage } from "../spec/schemas/report.ts";
-import { COVERAGE_LISTING, clearCoverage, requireFreeNames } from "./clear.ts";
-import { sha256 } from "./folder.ts";
+import { clearCoverage, requireFreeNames } from "./clear.ts";
+import { COVERAGE_LISTING, sha256 } from "./folder.ts";
 import { UsageError } from "./usage-error.ts";
 
 export interface CoverageOptions {

@@ -14,7 +14,21 @@ export const FILES = {
   manifest: "manifest.json",
 } as const;
 
-/** Whether `writeReports`, of any version, may write a file of this name. */
+/** A signed run has this too. It is about the manifest, which therefore cannot list it. */
+export const ATTESTATION = "attestation.json";
+
+export const COVERAGE_LISTING = "coverage/rangecheck-files.json";
+
+const InFolder = z.string().refine((name) => !name.split(/[\\/]/).includes(".."));
+
+export const CoverageListing = z.object({
+  schema_version: z.literal([1, 2]),
+  names: z.array(InFolder),
+  /** Version 1 has none. It was written after its files, so a newer file is someone else's. */
+  sha256: z.record(InFolder, z.string()).optional(),
+});
+
+/** Whether `writeReports`, of any version, may list a file of this name in the manifest. */
 export const isRunFileName = (name: string): boolean =>
   Object.values<string>(FILES).includes(name) || /^replays\/[a-z]+\.[a-z0-9.-]+\.json$/.test(name);
 

@@ -3,9 +3,9 @@ import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
 import { isWaived } from "../spec/judges/waivers.ts";
 import type { Traces } from "../spec/schemas/evidence.ts";
 import type { CheckResult, Observations, Report, ReportedFinding, Waiver } from "../spec/schemas/report.ts";
+import { firstDifference } from "./first-difference.ts";
 import { groupBy } from "./outline.ts";
 import { UsageError } from "./usage-error.ts";
-import { firstDifference } from "./verify.ts";
 
 export interface Shard {
   /** Its folder, for messages. */

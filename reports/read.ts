@@ -2,6 +2,7 @@ import { readFile, stat } from "node:fs/promises";
 import { join } from "node:path";
 import type { z } from "zod";
 import { fieldsOf, show } from "../spec/judges/finding.ts";
+import { sha256 } from "./folder.ts";
 import { messageOf } from "./usage-error.ts";
 
 const MAX_FILE_BYTES = 256 * 2 ** 20;
@@ -22,19 +23,40 @@ export async function readRunFile(directory: string, name: string): Promise<Buff
   }
 }
 
-/** Reads one of a run's JSON files. A schema takes every version up to `newest`. */
-export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T>, newest = 1): T {
-  let value: unknown;
-  try {
-    value = JSON.parse(bytes.toString());
-  } catch (error) {
-    throw new Unsound(`${name} is not JSON: ${messageOf(error)}.`);
-  }
+/** Reads a file that `source` gives this SHA-256. */
+export async function readHashedFile(directory: string, name: string, hash: string, source: string): Promise<Buffer> {
+  const bytes = await readRunFile(directory, name);
+  if (sha256(bytes) !== hash) throw new Unsound(`${name} was altered: its SHA-256 is not the one in ${source}.`);
+  return bytes;
+}
+
+export function requireVersion(name: string, value: unknown, newest: number): void {
   const version = fieldsOf(value).schema_version;
   if (typeof version !== "number" || version > newest)
     throw new Unsound(`${name} has schema_version ${show(version)}, and this rangecheck reads up to ${newest}.`);
+}
+
+function jsonIn(name: string, bytes: Buffer): unknown {
+  try {
+    return JSON.parse(bytes.toString());
+  } catch (error) {
+    throw new Unsound(`${name} is not JSON: ${messageOf(error)}.`);
+  }
+}
+
+function shaped<T>(name: string, value: unknown, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const [issue] = parsed.error.issues;
-  throw new Unsound(`${name} is malformed at ${issue?.path.join(".")}: ${issue?.message}.`);
+  throw new Unsound(`${name} is malformed at ${issue?.path.join(".") || "its top"}: ${issue?.message}.`);
+}
+
+export const parseJsonFile = <T>(name: string, bytes: Buffer, schema: z.ZodType<T>): T =>
+  shaped(name, jsonIn(name, bytes), schema);
+
+/** Reads one of a run's JSON files. A schema takes every version up to `newest`. */
+export function parseRunFile<T>(name: string, bytes: Buffer, schema: z.ZodType<T>, newest = 1): T {
+  const value = jsonIn(name, bytes);
+  requireVersion(name, value, newest);
+  return shaped(name, value, schema);
 }

@@ -1,13 +1,19 @@
+import type { KeyObject } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join, sep } from "node:path";
 import { type Fields, type Finding, sameJson, show } from "../spec/judges/finding.ts";
 import { type Judgement, judgeScenario } from "../spec/judges/scenario.ts";
 import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
 import { SCENARIO } from "../spec/schemas/evidence.ts";
 import { Report } from "../spec/schemas/report.ts";
+import type { Statement } from "./attestation.ts";
+import { firstDifference } from "./first-difference.ts";
 import { Binding, Evidence, FILES, isRunFileName, Manifest, sha256 } from "./folder.ts";
-import { parseRunFile, readRunFile, Unsound } from "./read.ts";
+import { parseRunFile, readHashedFile, readRunFile, Unsound } from "./read.ts";
 import { suiteIdentity } from "./suite-identity.ts";
 import { plain } from "./text.ts";
 import { UsageError } from "./usage-error.ts";
+import { checkCoverageFiles, checkStatement, signedStatement } from "./verify-attestation.ts";
 import { derivedFiles, replayFiles } from "./write.ts";
 
 export interface VerifiedRun {
@@ -18,30 +24,18 @@ export interface VerifiedRun {
   scenario?: Judgement;
   /** False for the folder of another version, whose page, JUnit file and summary this one would render otherwise. */
   renderingCompared: boolean;
+  manifestSha256: string;
+  /** What the key has signed, if one was given. */
+  statement?: Statement;
 }
 
-const asStored = (value: unknown): unknown => JSON.parse(JSON.stringify(value ?? null));
-
-/** The first of the keys at which two records differ, with both values. */
-export function firstDifference(
-  a: Fields,
-  b: Fields,
-  keys: string[],
-): { key: string; a: string; b: string } | undefined {
-  const key = keys.find((name) => !sameJson(asStored(a[name]), asStored(b[name])));
-  return key === undefined ? undefined : { key, a: show(a[key]), b: show(b[key]) };
-}
-
-async function readListedFiles(directory: string): Promise<Map<string, Buffer>> {
-  const manifest = parseRunFile(FILES.manifest, await readRunFile(directory, FILES.manifest), Manifest);
+async function readListedFiles(directory: string, manifest: Buffer): Promise<Map<string, Buffer>> {
   const files = new Map<string, Buffer>();
-  for (const [name, hash] of Object.entries(manifest.sha256)) {
+  for (const [name, hash] of Object.entries(parseRunFile(FILES.manifest, manifest, Manifest).sha256)) {
     if (!isRunFileName(name)) {
       throw new Unsound(`${FILES.manifest} lists ${show(name)}, which rangecheck never writes.`);
     }
-    const bytes = await readRunFile(directory, name);
-    if (sha256(bytes) !== hash) throw new Unsound(`${name} was altered: its SHA-256 is not the one in the manifest.`);
-    files.set(name, bytes);
+    files.set(name, await readHashedFile(directory, name, hash, "the manifest"));
   }
   return files;
 }
@@ -112,9 +106,16 @@ function checkScenario(report: Report, { scenario }: Evidence): Judgement | unde
 const altered = (name: string): Unsound =>
   new Unsound(`${name} does not follow from ${FILES.report} and ${FILES.evidence}: one of them was altered.`);
 
-/** Rechecks a run's folder with nothing but its files. Throws `Unsound` with the first cause that it finds. */
-export async function verifyRun(directory: string): Promise<VerifiedRun> {
-  const files = await readListedFiles(directory);
+/**
+ * Rechecks a run's folder with nothing but its files, and with `key` that it is signed. Throws `Unsound` with the first
+ * cause that it finds.
+ */
+export async function verifyRun(directory: string, key?: KeyObject): Promise<VerifiedRun> {
+  if (!existsSync(join(directory, sep))) throw new Unsound("There is no such folder.");
+  const manifest = await readRunFile(directory, FILES.manifest);
+  const manifestSha256 = sha256(manifest);
+  const statement = key && (await signedStatement(directory, key, manifestSha256));
+  const files = await readListedFiles(directory, manifest);
   const listed = (name: string): Buffer => {
     const bytes = files.get(name);
     if (!bytes) throw new Unsound(`${name} is missing from ${FILES.manifest}.`);
@@ -135,11 +136,15 @@ export async function verifyRun(directory: string): Promise<VerifiedRun> {
   for (const [name, text] of due) {
     if (!listed(name).equals(Buffer.from(text))) throw altered(name);
   }
-  return { report, evidence, files: files.size, scenario, renderingCompared };
+  if (statement) {
+    checkStatement(statement, report);
+    await checkCoverageFiles(directory, statement);
+  }
+  return { report, evidence, files: files.size, scenario, renderingCompared, manifestSha256, statement };
 }
 
 /** For commands that build on a run, to which an unsound folder is wrong input. */
-export const requireSoundRun = (directory: string): Promise<VerifiedRun> =>
-  verifyRun(directory).catch((error: unknown) => {
+export const requireSoundRun = (directory: string, key?: KeyObject): Promise<VerifiedRun> =>
+  verifyRun(directory, key).catch((error: unknown) => {
     throw error instanceof Unsound ? new UsageError(plain(`Cannot use ${directory}: ${error.message}`)) : error;
   });

@@ -29,6 +29,7 @@ export async function configOf(command: string[], flags: TargetOptions): Promise
     transport: flags.transport ?? file?.transport,
     driver: flags.transport ? undefined : file?.driver,
     profile: flags.profile ?? file?.profile,
+    sign: file?.sign,
   };
   // A config that has lost its target must not turn green on the reference.
   return file || config.command || url ? config : { ...config, command: referenceCommand("target") };

@@ -7,7 +7,14 @@ import { exitOnSignals, undoAll } from "../targets/cleanup.ts";
 import { DriverFault } from "../targets/driver.ts";
 import { shortageIn } from "../targets/shortage.ts";
 import { withBenchOptions } from "./bench-options.ts";
-import { DEFAULT_OUT, withCoverageOptions, withQualifyOptions, withTargetOptions } from "./options.ts";
+import {
+  DEFAULT_OUT,
+  keyOption,
+  signOption,
+  withCoverageOptions,
+  withQualifyOptions,
+  withTargetOptions,
+} from "./options.ts";
 import { withPagesOptions } from "./pages-options.ts";
 
 const EXIT_USAGE = 2;
@@ -103,7 +110,8 @@ program
   .command("verify")
   .description("recheck a run's retained evidence offline")
   .argument("<dir>", "the run's folder")
-  .action(async (directory) => finish(await (await import("./verify.ts")).verify(directory)));
+  .addOption(keyOption("also require that this key has signed the folder"))
+  .action(async (directory, options) => finish(await (await import("./verify.ts")).verify(directory, options)));
 
 program
   .command("merge")
@@ -111,6 +119,8 @@ program
   .argument("<dirs...>", "each shard's folder")
   .option("--out <dir>", "where to write the reports", DEFAULT_OUT)
   .option("--baseline <file>", "waivers, in place of those that the shards ran with")
+  .addOption(signOption())
+  .addOption(keyOption("require that this key has signed every shard"))
   .action(async (directories, options) => finish(await (await import("./merge.ts")).merge(directories, options)));
 
 program

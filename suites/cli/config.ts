@@ -29,6 +29,8 @@ export interface Config {
   pages?: PagesConfig;
   /** The file server that `rangecheck http` tests. No other command reads it. */
   http?: HttpConfig;
+  /** The file of an Ed25519 key, with which `run`, `http` and `pages` sign their reports. */
+  sign?: string;
 }
 
 const Command = z.array(z.string(), 'expected a list of words, such as ["python3", "server.py"]').min(1);
@@ -57,6 +59,7 @@ const Settings = z
     pages: PagesSettings,
     driver: z.custom<Config["driver"]>((it) => typeof it === "function", "expected a function that returns a driver"),
     http: HttpSettings,
+    sign: z.string().min(1),
   })
   .partial()
   .refine(({ driver, transport }) => !(driver && transport), "give either driver or transport, not both")

@@ -1,3 +1,4 @@
+import type { Signer } from "../../reports/attestation.ts";
 import { publishToGitHub } from "../../reports/github.ts";
 import { renderReport } from "../../reports/terminal.ts";
 import { writeReports } from "../../reports/write.ts";
@@ -6,8 +7,8 @@ import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report } from "../../spec/schemas/report.ts";
 
 /** Gives a report out in every form, and returns the exit code. */
-export async function deliver(directory: string, report: Report, traces: Traces): Promise<number> {
-  await writeReports(directory, report, traces);
+export async function deliver(directory: string, report: Report, traces: Traces, signer?: Signer): Promise<number> {
+  await writeReports(directory, report, traces, signer);
   await publishToGitHub(report);
   console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory }));
   return EXIT_CODES[report.verdict];

@@ -1,7 +1,10 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { failure, hostileRun, reportOf, scratch, written } from "../../reports/testing/runs.ts";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import type { Signer } from "../../reports/attestation.ts";
+import { keyPair } from "../../reports/testing/keys.ts";
+import { failure, hostileRun, reportOf, scenarioTrace, scratch, written } from "../../reports/testing/runs.ts";
+import { writeReports } from "../../reports/write.ts";
 import { baseline } from "./baseline.ts";
 import { merge } from "./merge.ts";
 import { verify } from "./verify.ts";
@@ -48,7 +51,8 @@ test("a merge that is refused leaves no earlier verdict, and never overwrites a 
 test("merge refuses an altered shard", async () => {
   const [first, second] = [await failingShard(1), await failingShard(2)];
   writeFileSync(join(second, "report.json"), "{}");
-  await expect(merge([first, second], { out: scratch() })).rejects.toThrow("report.json was altered");
+  for (const sign of [undefined, keyPair().keyFile])
+    await expect(merge([first, second], { out: scratch(), sign })).rejects.toThrow("report.json was altered");
 });
 
 test("baseline leaves a file that it cannot read as it is", async () => {
@@ -56,4 +60,39 @@ test("baseline leaves a file that it cannot read as it is", async () => {
   writeFileSync(file, "name: something else\n");
   await expect(baseline(await written(), { baseline: file })).rejects.toThrow("Cannot read the baseline");
   expect(readFileSync(file, "utf8")).toBe("name: something else\n");
+});
+
+describe("a signed merge", () => {
+  async function shardsSignedBy(...signers: (Signer | undefined)[]) {
+    const folders = signers.map(() => scratch());
+    for (const [index, folder] of folders.entries()) {
+      const report = reportOf({ selection: { shard: { index: index + 1, count: signers.length } } });
+      await writeReports(folder, report, { scenario: scenarioTrace(), failures: {} }, signers[index]);
+    }
+    return folders;
+  }
+
+  test("of unsigned shards says so, and verify with no key says that it checked no signature", async () => {
+    const [{ keyFile, publicFile }, out] = [keyPair(), scratch()];
+    expect(await merge(await shardsSignedBy(undefined, undefined), { out, sign: keyFile })).toBe(0);
+    expect(await verify(out, { key: publicFile })).toBe(0);
+    expect(output).toMatch(/Statement PASSED.*\nMerged +from 2 shards, consistent but not signed/);
+    expect(await verify(out)).toBe(0);
+    expect(output).toContain("Its signature was not checked");
+  });
+
+  test("checks the shards' signatures, with --key or else with its own", async () => {
+    const [ours, theirs, out] = [keyPair(), keyPair(), scratch()];
+    const sign = ours.keyFile;
+    const refused = async (cause: string, signers: (Signer | undefined)[], key?: string) => {
+      await expect(merge(await shardsSignedBy(...signers), { out, sign, key })).rejects.toThrow(cause);
+      expect(existsSync(join(out, "attestation.json"))).toBe(false);
+    };
+    expect(await merge(await shardsSignedBy(theirs, theirs), { out, sign, key: theirs.publicFile })).toBe(0);
+    expect(await verify(out, { key: ours.publicFile })).toBe(0);
+    expect(output).toContain("from 2 shards, each with a valid signature");
+    await refused("no valid signature", [ours, theirs]);
+    await refused("attestation.json is missing", [ours, undefined]);
+    await refused("attestation.json is missing", [undefined, undefined], ours.publicFile);
+  });
 });

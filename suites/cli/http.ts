@@ -6,22 +6,24 @@ import { HttpSubject } from "../http/subject.ts";
 import { loadConfig } from "./config.ts";
 import type { CoverageOptions, QualifyOptions } from "./options.ts";
 import { runAndReport } from "./run-and-report.ts";
+import { signerOf } from "./signer.ts";
 
 type HttpOptions = QualifyOptions & CoverageOptions & { config?: string; url?: string; root?: string };
 
 /** A command or a URL on the command line displaces the config's server. */
-async function configOf(command: string[], { config, url, root }: HttpOptions): Promise<HttpConfig> {
+function configOf(command: string[], { url, root }: HttpOptions, http?: HttpConfig): HttpConfig {
   // The usual error of a bad option would print the URL, with its credentials.
   if (url !== undefined && !/^https?:$/.test(URL.parse(url)?.protocol ?? ""))
     throw new UsageError("--url must be a URL such as http://127.0.0.1:8080/files.");
   if (command.length > 0 || url !== undefined) return { command: command.length > 0 ? command : undefined, url, root };
-  const { http } = (await loadConfig(config)) ?? {};
   return { ...http, root: root ?? http?.root };
 }
 
 /** `rangecheck http [options] [-- COMMAND]`. */
 export async function http(command: string[], options: HttpOptions): Promise<number> {
-  const config = await configOf(command, options);
+  const file = await loadConfig(options.config);
+  const config = configOf(command, options, file?.http);
+  const signer = await signerOf(options, file?.sign);
   const flags = {
     "--config": options.config,
     "--url": options.url && withoutCredentials(options.url),
@@ -32,5 +34,5 @@ export async function http(command: string[], options: HttpOptions): Promise<num
     ...(command.length > 0 ? ["--", ...command] : []),
   ];
   const open = (opening: OpenOptions): Promise<HttpSubject> => HttpSubject.open(config, opening);
-  return runAndReport({ verb: "http", targetArguments, launches: config.command !== undefined, open }, options);
+  return runAndReport({ verb: "http", targetArguments, launches: config.command !== undefined, signer, open }, options);
 }

@@ -17,6 +17,7 @@ export interface QualifyOptions {
   bail?: boolean;
   shard?: { index: number; count: number };
   baseline?: string;
+  sign?: string;
   jobs?: number;
   timeScale: number;
   effort: number;
@@ -80,6 +81,12 @@ function notBlank(text: string): string {
   return text;
 }
 
+export const signOption = (): Option =>
+  new Option("--sign <key.pem>", "write attestation.json, signed with this Ed25519 key").argParser(notBlank);
+
+export const keyOption = (description: string): Option =>
+  new Option("--key <public.pem>", description).argParser(notBlank);
+
 export const withQualifyOptions = (command: Command): Command =>
   command
     .usage("[options] [-- COMMAND]")
@@ -94,6 +101,7 @@ export const withQualifyOptions = (command: Command): Command =>
     .option("--bail", "stop at the first failed must")
     .option("--shard <i/n>", "run one of n parts, for `rangecheck merge`", shard)
     .option("--baseline <file>", "waive the requirements that this file names")
+    .addOption(signOption())
     .option(
       "--jobs <n>",
       "how many cases run at once, besides those that mostly wait",

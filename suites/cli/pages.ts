@@ -12,6 +12,7 @@ import { timeoutsAt } from "../targets/timeouts.ts";
 import { loadConfig } from "./config.ts";
 import type { CoverageOptions, QualifyOptions } from "./options.ts";
 import { runAndReport } from "./run-and-report.ts";
+import { signerOf } from "./signer.ts";
 
 type PagesOptions = QualifyOptions & CoverageOptions & PagesConfig & { config?: string; printFile?: string };
 
@@ -52,7 +53,8 @@ export async function pages(command: string[], options: PagesOptions): Promise<n
   if (options.printFile !== undefined) return printFile(options.printFile);
   const { data: flags, error } = PagesSettings.strip().safeParse(options);
   if (error) throw new UsageError(issuesOf(error));
-  const file = (await loadConfig(options.config))?.pages;
+  const { pages: file, sign } = (await loadConfig(options.config)) ?? {};
+  const signer = await signerOf(options, sign);
   const displaced = command.length > 0 || flags.url ? { command: undefined, url: undefined, driver: undefined } : {};
   const settings: PagesConfig = {
     ...file,
@@ -65,7 +67,7 @@ export async function pages(command: string[], options: PagesOptions): Promise<n
   if (!settings.driver && settings.tool === undefined) return listReaders(settings, again, options.timeScale);
   const launches = settings.command !== undefined && !settings.driver;
   return runAndReport(
-    { verb: "pages", targetArguments: again, launches, open: (it) => PagingSubject.open(settings, it) },
+    { verb: "pages", targetArguments: again, launches, signer, open: (it) => PagingSubject.open(settings, it) },
     options,
   );
 }

@@ -1,4 +1,5 @@
 import { randomInt } from "node:crypto";
+import type { Signer } from "../../reports/attestation.ts";
 import { readBaseline } from "../../reports/baseline.ts";
 import { clearReports } from "../../reports/clear.ts";
 import { createProgress } from "../../reports/progress.ts";
@@ -21,6 +22,7 @@ export interface SuiteRun {
   targetArguments: string[];
   /** Whether the suite starts the subject itself, as code coverage needs. */
   launches?: boolean;
+  signer: Signer | undefined;
   open(options: OpenOptions): Promise<Subject>;
 }
 
@@ -43,7 +45,7 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
 export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions & CoverageOptions): Promise<number> {
   const out = outOf(options);
   const replay = options.replay === undefined ? undefined : await readReplay(options.replay, out);
-  await clearReports(out);
+  await clearReports(out, suiteRun.signer);
   const waivers = options.baseline === undefined ? [] : await readBaseline(options.baseline);
   const scales = Object.entries({ "--time-scale": options.timeScale, "--effort": options.effort }).flatMap(
     ([flag, value]) => (value === 1 ? [] : [flag, String(value)]),
@@ -64,5 +66,5 @@ export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions &
   if (replay && seen.failures.length === 0 && seen.checks.some(({ state }) => state === "verified"))
     console.log(`The saved case of ${replay.requirement} passes now.`);
   requireSomethingTested(conclude(seen));
-  return deliver(out, conclude({ ...seen, code_coverage: await coverage?.measure(out) }), traces);
+  return deliver(out, conclude({ ...seen, code_coverage: await coverage?.measure(out) }), traces, suiteRun.signer);
 }

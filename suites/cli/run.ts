@@ -4,10 +4,12 @@ import { ServerSubject } from "../server/subject.ts";
 import { attachmentOf, configOf, targetArguments } from "./attachment.ts";
 import type { ServerOptions } from "./options.ts";
 import { runAndReport } from "./run-and-report.ts";
+import { signerOf } from "./signer.ts";
 
 /** `rangecheck run [options] [-- COMMAND]`. */
 export async function run(command: string[], options: ServerOptions): Promise<number> {
   const config = await configOf(command, options);
+  const signer = await signerOf(options, config.sign);
   const attachment = attachmentOf(config);
   const open = (opening: OpenOptions): Promise<ServerSubject> =>
     ServerSubject.open(
@@ -16,5 +18,8 @@ export async function run(command: string[], options: ServerOptions): Promise<nu
       { ...opening, profiles: config.profile },
     );
   const launches = attachment.command !== undefined;
-  return runAndReport({ verb: "run", targetArguments: targetArguments(command, options), launches, open }, options);
+  return runAndReport(
+    { verb: "run", targetArguments: targetArguments(command, options), launches, signer, open },
+    options,
+  );
 }

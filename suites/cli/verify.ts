@@ -1,7 +1,12 @@
-import { targetName } from "../../reports/outline.ts";
+import type { KeyObject } from "node:crypto";
+import { annotationsOf } from "../../reports/attestation.ts";
+import { fingerprint } from "../../reports/dsse.ts";
+import { readKey } from "../../reports/keys.ts";
+import { grounds, targetName } from "../../reports/outline.ts";
 import { Unsound } from "../../reports/read.ts";
 import { counted, number, oneLine, plain } from "../../reports/text.ts";
 import { type VerifiedRun, verifyRun } from "../../reports/verify.ts";
+import { holdsAttestation } from "../../reports/verify-attestation.ts";
 
 function scenarioLines({ scenario, evidence, report }: VerifiedRun): string[] {
   if (!report.profiles.includes("reads")) return [];
@@ -17,10 +22,31 @@ function scenarioLines({ scenario, evidence, report }: VerifiedRun): string[] {
   return [`Scenario  ${bytes ?? rebuilt}`, `Ledger    ${parity ?? agreed}`];
 }
 
+function signatureLines({ statement, report }: VerifiedRun, key: KeyObject | undefined): string[] {
+  if (!statement || !key) return [];
+  const { shards = [] } = annotationsOf(statement);
+  const origin = shards.every(({ signed_by }) => signed_by)
+    ? "each with a valid signature"
+    : "consistent but not signed";
+  return [
+    `Signature valid, by the key with SHA-256 ${fingerprint(key)}`,
+    `Statement ${statement.predicate.result}: ${grounds(report)}`,
+    ...(shards.length > 0 ? [`Merged    from ${counted(shards.length, "shard")}, ${origin}`] : []),
+  ];
+}
+
+async function whoMadeIt(directory: string, key: KeyObject | undefined): Promise<string> {
+  if (key) return "The holder of this key signed it.";
+  return (await holdsAttestation(directory))
+    ? "Its signature was not checked: give --key PUBLIC.pem to see who made it."
+    : "It is not signed, so a signature was not checked, and this does not show who made it.";
+}
+
 /** `rangecheck verify DIR`. The exit code tells whether the folder is sound, whatever its verdict. */
-export async function verify(directory: string): Promise<number> {
+export async function verify(directory: string, options: { key?: string } = {}): Promise<number> {
+  const key = options.key === undefined ? undefined : await readKey(options.key, "public");
   try {
-    const run = await verifyRun(directory);
+    const run = await verifyRun(directory, key);
     const { report } = run;
     const lines = [
       `Run       ${targetName(report)}, seed ${report.seed}, rangecheck ${report.suite.version}`,
@@ -30,8 +56,9 @@ export async function verify(directory: string): Promise<number> {
         : ["Rendering not compared: another version of rangecheck wrote index.html, junit.xml and summary.md"]),
       ...scenarioLines(run),
       `Verdict   ${report.verdict} (${report.profiles.join(", ")}) follows from what the run recorded`,
+      ...signatureLines(run, key),
       "",
-      "verified: the folder is complete and consistent. It is not signed, so this does not show who made it.",
+      `verified: the folder is complete and consistent. ${await whoMadeIt(directory, key)}`,
     ];
     console.log(plain(lines.map(oneLine).join("\n")));
     return 0;
