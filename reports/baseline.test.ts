@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { BAILED } from "../spec/judges/verdict.ts";
 import type { Report } from "../spec/schemas/report.ts";
 import { parseBaseline, readBaseline } from "./baseline.ts";
 import { EMPTY_BASELINE, updateBaseline } from "./baseline-update.ts";
@@ -76,11 +77,92 @@ describe("a baseline written from a report", () => {
     const before = `# ours\n${CLEAN.replace("مخطط", "مخطط # see the tracker")}`;
     const report = reportOf({ failures: [failure("read.pin"), failure("open.pins")] });
     const { text } = await update(`${before}  read.at-end: fixed since\n  read.typo: unknown\n`, report);
-    expect(text).toBe(`${before}  open.pins:\n    reason: "Found: a read succeeded"\n`);
+    expect(text).toBe(`${before}\n  open.pins:\n    reason: "Found: a read succeeded"\n`);
   });
 
   test("drops nothing for what only a part of a run passed", async () => {
     expect((await update(CLEAN, reportOf({ selection: { only: ["read.pin"] } }))).text).toBe(CLEAN);
+  });
+});
+
+describe("a baseline by cause", () => {
+  const found = (requirement: string, kind: string, broader?: string[]) => ({
+    requirement,
+    kind,
+    message: kind,
+    broader,
+  });
+  const runOf = (...findings: ReturnType<typeof found>[]) => ({
+    findings,
+    failures: findings.map(({ requirement, kind }) => failure(requirement, { kind, actual: "ok" })),
+  });
+  const root = found("integrity.outside-range", "read_range → ok");
+  const follower = found("read.at-end", "read_range → ok", [root.requirement]);
+  const other = found("close.result", "a");
+  const update = async (text: string, seen: object) => updateBaseline(await parseBaseline(text), reportOf(seen));
+
+  test("puts what follows from a cause under it, also when that is found later", async () => {
+    const first = await update("", runOf(root, other));
+    const stopped = { state: "unverified", reason: "its cases stop at the failure of read.at-end" } as const;
+    const { text } = await update(first.text, {
+      ...runOf(root, follower, other),
+      checks: checks({ "open.pins": stopped }),
+    });
+    const summary = "read_range was answered ok, where it had to be integrity_failed";
+    expect((await read(text)).map(({ id, reason }) => [id, reason])).toEqual([
+      ["integrity.outside-range", `Found: ${summary}`],
+      ["read.at-end", `Follows from integrity.outside-range: ${summary}`],
+      ["open.pins", `Untested: ${stopped.reason}`],
+      ["close.result", "Found: a read succeeded"],
+    ]);
+    expect(text.split("\n\n")).toHaveLength(2);
+  });
+
+  test("waives the same findings when they are grouped otherwise, and no further consequence", async () => {
+    const { text } = await update(EMPTY_BASELINE, runOf(root, follower));
+    const waivers = await read(text);
+    const regrouped = runOf({ ...root, broader: [follower.requirement] }, { ...follower, broader: undefined });
+    expect(reportOf({ ...regrouped, waivers }).verdict).toBe("accepted");
+    expect((await update(text, regrouped)).text).toBe(text);
+    const further = runOf(root, follower, { ...other, broader: [root.requirement] });
+    expect(reportOf({ ...further, waivers }).verdict).toBe("failed");
+  });
+
+  test.each([
+    ["a list", "\n    reason: ours # 1\n    findings: # 2\n      # 3\n      - old # 4", "ours"],
+    ["one kind", " # 1\n    # 2\n    reason: ours # 3\n    findings: old # 4", "ours"],
+    ["what was untested", "\n    reason: ours # 1\n    # 2\n    findings:\n      # 3\n      - untested # 4", "ours"],
+    ["a reason that began as ours", ' "Untested: see # 1, # 2, # 3" # 4', "Found: a read succeeded"],
+  ])("keeps every comment and reason as it adds a finding to %s", async (_what, entry, reason) => {
+    const { text } = await update(`waivers:\n  close.result:${entry}\n`, runOf(other));
+    expect(text.match(/# \d/g)?.sort()).toEqual(["# 1", "# 2", "# 3", "# 4"]);
+    expect(await read(text)).toMatchObject([{ reason, findings: expect.arrayContaining(["a"]) }]);
+  });
+
+  test("changes no waiver through a YAML alias, and names the comments that it removes", async () => {
+    const before = `waivers:
+  close.result: &shared { reason: ours, findings: [old] }
+  # mended since
+  open.pins: &why one ticket
+  read.at-end: *shared
+  read.pin: *why
+`;
+    const seen = runOf(other, found("read.at-end", "old"), found("read.pin", "b"));
+    const { text, removedComments } = await update(before, seen);
+    expect((await read(text)).map(({ reason, findings }) => [reason, findings])).toEqual([
+      ["ours", ["old", "a"]],
+      ["ours", ["old"]],
+      ["one ticket", ["b"]],
+    ]);
+    expect(removedComments).toEqual([" mended since"]);
+  });
+
+  test.each([
+    ["--only", { selection: { only: ["close.result"] } }],
+    ["--bail", { checks: checks({ "open.pins": { state: "unverified", reason: BAILED } }) }],
+  ])("takes from a run under %s no reason to narrow, add or remove a waiver", async (_flag, part) => {
+    const before = "schema_version: 1\nwaivers:\n  close.result: ours\n  read.pin: ours\n";
+    expect((await update(before, { ...runOf(other), ...part })).text).toBe(before);
   });
 });
 

@@ -74,8 +74,13 @@ function onTrust({ checks }: Observations, results: RequirementResult[]): Report
 }
 
 /** Any check can come upon any violation, so only a whole run can show that a waiver is no longer needed. */
-const isWhole = ({ selection, checks }: Observations): boolean =>
+export const isWhole = ({ selection, checks }: Observations): boolean =>
   !selection.only && !selection.shard && checks.every((check) => check.state !== "left_out");
+
+/** The reason of a check that `--bail` cut short. */
+export const BAILED = "the run stopped at a failed must";
+
+export const hasBailed = ({ checks }: Observations): boolean => checks.some(({ reason }) => reason === BAILED);
 
 export const isStale = ({ id, intermittent }: Waiver, seen: Observations, results: RequirementResult[]): boolean =>
   isWhole(seen) && !intermittent && results.some((it) => it.id === id && it.status === "pass");

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
 import { type Finding, keyOf } from "../../spec/judges/finding.ts";
+import { BAILED } from "../../spec/judges/verdict.ts";
 import { type RequirementId, requirement } from "../../spec/requirements.ts";
 import { SCENARIO } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Observations } from "../../spec/schemas/report.ts";
@@ -69,7 +70,7 @@ export class Runner {
           Math.max(Math.ceil(most * Math.max(effort, 1)), check.examples?.length ?? 0),
         );
     const startedAt = performance.now();
-    const tally = { ran: 0, reached: 0, stopped: false, missed: false, reason: "the run stopped at a failed must" };
+    const tally = { ran: 0, reached: 0, stopped: false, missed: false, reason: BAILED };
 
     const evidence: Evidence = {};
 
