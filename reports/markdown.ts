@@ -17,7 +17,7 @@ function fenceFor(text: string, least: number): string {
   return "`".repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), least));
 }
 
-function span(text: string): string {
+export function span(text: string): string {
   const content = plain(cut(oneLine(text), MAX_SPAN_CHARACTERS));
   const fence = fenceFor(content, 1);
   return fence === "`" && content ? `\`${content}\`` : `${fence} ${content} ${fence}`;

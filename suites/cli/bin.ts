@@ -114,6 +114,14 @@ program
   .action(async (directory, options) => finish(await (await import("./verify.ts")).verify(directory, options)));
 
 program
+  .command("diff")
+  .description("show what newly fails, what was mended and what is no longer tested")
+  .argument("<old>", "the earlier run's folder")
+  .argument("<new>", "the later run's folder")
+  .option("--markdown", "as Markdown, for a pull request")
+  .action(async (before, after, options) => finish(await (await import("./diff.ts")).diff(before, after, options)));
+
+program
   .command("merge")
   .description("join the shards of a run into one verdict")
   .argument("<dirs...>", "each shard's folder")

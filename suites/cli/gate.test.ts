@@ -6,6 +6,7 @@ import { keyPair } from "../../reports/testing/keys.ts";
 import { failure, hostileRun, reportOf, scenarioTrace, scratch, written } from "../../reports/testing/runs.ts";
 import { writeReports } from "../../reports/write.ts";
 import { baseline } from "./baseline.ts";
+import { diff } from "./diff.ts";
 import { merge } from "./merge.ts";
 import { verify } from "./verify.ts";
 
@@ -60,6 +61,15 @@ test("baseline leaves a file that it cannot read as it is", async () => {
   writeFileSync(file, "name: something else\n");
   await expect(baseline(await written(), { baseline: file })).rejects.toThrow("Cannot read the baseline");
   expect(readFileSync(file, "utf8")).toBe("name: something else\n");
+});
+
+test("diff exits 1 only for the worse, and refuses what is no sound run", async () => {
+  const [passing, failing] = [await written(), await written(reportOf({ failures: [failure("read.pin")] }))];
+  expect([await diff(passing, failing, {}), await diff(failing, passing, {})]).toEqual([1, 0]);
+  expect(output).toMatch(/\nno worse: no new finding; 1 mended\n$/);
+  await expect(diff(join(passing, "report.json"), failing, {})).rejects.toThrow("There is no such folder");
+  writeFileSync(join(failing, "report.json"), "{}");
+  await expect(diff(passing, failing, {})).rejects.toThrow("report.json was altered");
 });
 
 describe("a signed merge", () => {

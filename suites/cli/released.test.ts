@@ -28,6 +28,15 @@ test("its folders verify, merge and give a baseline", async () => {
   expect((await rangecheck(["verify", "merged"], folder)).code).toBe(0);
 });
 
+test("its runs are compared with each other, and a shard mends nothing", async () => {
+  const folder = await released();
+  const same = await rangecheck(["diff", "whole", "shard-1"], folder);
+  expect(same.output).toContain("Still failing\n  1 requirement: read.pin");
+  const { code, output } = await rangecheck(["diff", "whole", "shard-2", "--markdown"], folder);
+  expect([code, output]).toEqual([1, expect.stringContaining("Failed before, and may still: `read.pin`")]);
+  expect(output).not.toMatch(/mended/i);
+});
+
 test("a forged verdict in such a folder is found", async () => {
   const folder = join(await released(), "whole");
   const [report = "", manifest = ""] = ["report.json", "manifest.json"].map((name) =>
@@ -51,6 +60,8 @@ test("its baseline and its replay work, and its shards do not join this version'
   expect((await run(["--replay", "whole/replays/read.pin.json", ...target], folder)).having("fail")).toEqual([
     "read.pin",
   ]);
+  const compared = await rangecheck(["diff", "shard-1", shard.out], folder);
+  expect(compared.output).toMatch(/: no new finding;.* 1 still failing\n$/);
   const mixed = await rangecheck(["merge", shard.out, "shard-2"], folder);
   expect([mixed.code, mixed.stderr]).toEqual([2, expect.stringContaining("not of one run: the suite")]);
 });
