@@ -13,6 +13,8 @@ export const UNAVAILABLE_MS = 10_000;
 export const LIVE_EVENT_MS = 2_000;
 export const EXPIRY_GRACE_MS = 1_000;
 export const CLIENT_SILENCE_MS = 60_000;
+/** What a client may lose of the end of a transfer's body that did not finish. */
+export const CLIENT_UNSAVED_BYTES = 1_048_576;
 
 /** A transfer decides access again at least once for so many bytes. */
 export const TRANSFER_RECHECK_BYTES = 1_048_576;

@@ -3,7 +3,15 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { LimitFunction } from "p-limit";
 import { type Binary, bytesOf, sizeClass } from "../../fixtures/generators/binary.ts";
-import { type Call, type Fault, type Script, ScriptedServer, type Served, serve } from "../../fixtures/msw/index.ts";
+import {
+  type Call,
+  type Fault,
+  isLawful,
+  type Script,
+  ScriptedServer,
+  type Served,
+  serve,
+} from "../../fixtures/msw/index.ts";
 import { UsageError } from "../../reports/usage-error.ts";
 import { finding } from "../../spec/judges/finding.ts";
 import { HUNG_MS } from "../../spec/limits.ts";
@@ -16,7 +24,7 @@ import { showRegion } from "../targets/environment/region.ts";
 import { Launched, type Variables } from "../targets/launch.ts";
 import { type Damage, damage } from "./damage.ts";
 import { fileAt, OutputWatch } from "./output-watch.ts";
-import { firstFault, isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
+import { firstTelling, isExact, isFaulty, type Run, showEnd, showFile } from "./run.ts";
 import { stepOf } from "./steps.ts";
 
 /** The second in which a client may lose a piece, and a margin for a client that takes all of it. */
@@ -37,6 +45,8 @@ export interface RunSettings {
   region: Variables;
   /** The command has made a call in some run. */
   hasCalled?: boolean;
+  /** It has made a transfer in some run. */
+  usesTransfer?: boolean;
   /** Admits a few starting clients at a time, so that those under way are not starved. */
   starting: LimitFunction;
 }
@@ -47,6 +57,8 @@ export class ClientContext {
   readonly server = new ScriptedServer(new Uint8Array());
   /** The end of what the client printed in its last run. */
   log = "";
+  /** What opens say of transfer in the runs to come, unless their script does. */
+  offersTransfer?: boolean;
   private artifact: Buffer = Buffer.alloc(0);
   private served?: Served;
   /** Damage to more than pieces may have reached what a client builds requests from, such as a saved lease id. */
@@ -102,7 +114,8 @@ export class ClientContext {
   }
 
   /** Runs the client to its end, or kills it once `killWhen` holds. Every run is held to the rules that always apply. */
-  async run(script: Script = {}, killWhen?: (calls: Call[]) => boolean, hungMs: number = HUNG_MS): Promise<Run> {
+  async run(given: Script = {}, killWhen?: (calls: Call[]) => boolean, hungMs: number = HUNG_MS): Promise<Run> {
+    const script = { transfer: this.offersTransfer, ...given };
     this.served ??= await serve(this.server);
     for (const path of [this.state, this.outputs]) mkdirSync(path, { recursive: true });
     rmSync(this.output, { recursive: true, force: true });
@@ -128,7 +141,7 @@ export class ClientContext {
       this.review(run, script, watch.glimpse);
       if (cause !== "hung") return run;
       throw new Overdue({
-        requirement: script.faults?.some(({ kind }) => kind !== "delay") ? "client.output" : "client.finishes",
+        requirement: script.faults?.some(({ kind }) => !isLawful(kind)) ? "client.output" : "client.finishes",
         message: "the client hung",
         expected: "exit 0 or 1",
         actual: `no progress in ${this.stretched(hungMs) / 1000} s`,
@@ -157,7 +170,7 @@ export class ClientContext {
   endure(fault: Fault, ms: number): Promise<Run> {
     return this.run(
       { faults: [fault] },
-      (calls) => performance.now() > (firstFault(calls)?.answeredAt ?? Infinity) + this.stretched(ms),
+      (calls) => performance.now() > (firstTelling(calls)?.answeredAt ?? Infinity) + this.stretched(ms),
       HUNG_MS + ms,
     );
   }
@@ -168,7 +181,8 @@ export class ClientContext {
       { faults: [...faults, { ...silence, kind: "silence" }] },
       (calls) =>
         calls.some(({ fault }) => fault === "silence") &&
-        performance.now() > Math.max(...calls.map(({ answeredAt = 0 }) => answeredAt)) + this.graceMs,
+        performance.now() >
+          Math.max(...calls.map(({ answeredAt, lead }) => answeredAt ?? lead?.sentAt ?? 0)) + this.graceMs,
     );
     if (run.killed) this.steps.reach("client", "killed midway");
     return run;
@@ -238,16 +252,19 @@ export class ClientContext {
     return "ended";
   }
 
-  private review(run: Run, { dialect = "plain" }: Script, glimpse?: Buffer): void {
+  private review(run: Run, { dialect = "plain", transfer }: Script, glimpse?: Buffer): void {
     const { steps } = this;
     this.settings.hasCalled ||= run.calls.length > 0;
-    const manner = `${dialect === "plain" ? "" : `, with answers: ${dialect}`}${this.fault ? `; from its first call on, ${this.fault.description}` : ""}`;
+    this.settings.usesTransfer ||= run.calls.some(({ tool }) => tool === "transfer");
+    const manner = `${transfer ? ", with transfer on offer" : ""}${dialect === "plain" ? "" : `, with answers: ${dialect}`}${this.fault ? `; from its first call on, ${this.fault.description}` : ""}`;
     steps.add(`run the client in ${showRegion(this.settings.region)}${manner}`);
     steps.reach("answers", dialect);
+    steps.reach("transfer", transfer ? "offered" : "not offered");
     for (const call of run.calls) {
       const step = stepOf(call);
       steps.add(step);
-      if (call.fault && (call.answer || isFaulty(call))) steps.reach("fault", call.fault);
+      if (call.fault && (call.answer || isFaulty(call)))
+        steps.reach(call.tool === "transfer" ? "fault in a transfer" : "fault", call.fault);
       if (call.unlawful && !this.garbled) {
         const unlawful = finding("client.lawful-requests", "a request is unlawful", "a lawful request", call.unlawful);
         steps.report([unlawful], step);

@@ -1,5 +1,6 @@
 import type { Call } from "../../fixtures/msw/index.ts";
 import type { Range } from "../../spec/judges/piece.ts";
+import { CLIENT_UNSAVED_BYTES, MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import { firstFault, isFaulty, type Run } from "./run.ts";
 
 /** A good piece, and the time from which the client is held to have it. */
@@ -26,18 +27,44 @@ export function owedPieces({ calls, code, endedAt }: Run, graceMs: number, inLat
   const upsets = calls.filter(isFaulty).flatMap(({ answeredAt }) => answeredAt ?? []);
   // The first fault is the earliest that it can have given up at.
   const gaveUpAt = inLaterRuns && code === 1 ? (firstFault(calls)?.answeredAt ?? 0) : endedAt;
-  return calls.flatMap((call) => {
-    const { answer, answeredAt = Infinity } = call;
-    const from = answeredAt + graceMs;
-    const peaceful = from <= gaveUpAt && !upsets.some((time) => time >= answeredAt && time < from);
-    return answer?.gives?.length && !isFaulty(call) && peaceful ? [{ ...answer.gives, from }] : [];
+  return calls.flatMap(goodPiecesOf).flatMap(({ offset, length, sentAt }) => {
+    const from = sentAt + graceMs;
+    const peaceful = from <= gaveUpAt && !upsets.some((time) => time >= sentAt && time < from);
+    return length > 0 && peaceful ? [{ offset, length, from }] : [];
+  });
+}
+
+/** Of a body that a fault held up, a client may not have saved the end. */
+function goodPiecesOf(call: Call): (Range & { sentAt: number })[] {
+  const { answer, answeredAt = Infinity, lead } = call;
+  return [
+    ...(lead ? [{ ...lead, length: lead.length - CLIENT_UNSAVED_BYTES }] : []),
+    ...(answer?.gives && !isFaulty(call) ? [{ ...answer.gives, sentAt: answeredAt }] : []),
+  ];
+}
+
+/** A transfer asks again, even if it brings something new, once transfers go over most of what the client had. */
+function needlessTransfer({ calls, artifact }: Run, owed: Owed[]): Call | undefined {
+  const asked: Range[] = [];
+  return calls.find(({ tool, range, askedAt }) => {
+    if (tool !== "transfer" || !range) return false;
+    const had = owed.filter(({ from }) => from <= askedAt);
+    for (const piece of had) {
+      const offset = Math.max(piece.offset, range.offset);
+      asked.push({ offset, length: Math.min(end(piece), end(range)) - offset });
+    }
+    if (!asked.some(({ length }) => length > 0)) return false;
+    const repeated = count(coverage(artifact.length, asked));
+    return repeated >= MAX_RANGE_BYTES && repeated > count(coverage(artifact.length, had)) / 2;
   });
 }
 
 /** Whether its ranges overlap of its own choice, before anything has gone wrong. */
 function overlapsByChoice({ calls, artifact }: Run): boolean {
   const calmUntil = firstFault(calls)?.answeredAt ?? Infinity;
-  const ranges = calls.flatMap(({ range, askedAt }) => (range && askedAt < calmUntil ? [range] : []));
+  const ranges = calls.flatMap(({ tool, range, askedAt }) =>
+    range && tool !== "transfer" && askedAt < calmUntil ? [range] : [],
+  );
   const distinct = [...new Map(ranges.map((range) => [`${range.offset}/${range.length}`, range])).values()];
   return distinct.reduce((sum, { length }) => sum + length, 0) > count(coverage(artifact.length, distinct));
 }
@@ -52,16 +79,22 @@ export function needlessRead(runs: Run[], graceMs: number): Call | undefined {
   const size = first.artifact.length;
   for (const [index, run] of runs.entries()) {
     const owed = runs.slice(0, index + 1).flatMap((earlier) => owedPieces(earlier, graceMs, earlier !== run));
+    const transfer = needlessTransfer(run, owed);
+    if (transfer) return transfer;
     const needless: Call[] = [];
     for (const call of run.calls) {
       const { range, askedAt } = call;
-      if (!range?.length) continue;
+      if (!range?.length || call.tool === "transfer") continue;
       const had = owed.filter((it) => it.from <= askedAt && it.offset < end(range) && end(it) > range.offset);
       if (had.some(({ offset, length }) => offset === range.offset && length === range.length)) return call;
       if (had.length > 0 && !coverage(size, had).subarray(range.offset, end(range)).includes(0)) needless.push(call);
     }
     const repeated = needless.flatMap(({ range }) => range ?? []);
-    if (count(coverage(size, repeated)) > count(coverage(size, owed)) / 2 && !overlapsByChoice(first))
+    if (
+      repeated.length > 0 &&
+      count(coverage(size, repeated)) > count(coverage(size, owed)) / 2 &&
+      !overlapsByChoice(first)
+    )
       return needless[0];
   }
   return undefined;

@@ -1,4 +1,4 @@
-import type { Call } from "../../fixtures/msw/index.ts";
+import { type Call, isLawful } from "../../fixtures/msw/index.ts";
 
 /** One run of the client's command. Times are those of `performance.now()`. */
 export interface Run {
@@ -19,10 +19,17 @@ export interface Run {
   changedInPlace: boolean;
 }
 
-export const isFaulty = ({ fault }: Call): boolean => fault !== undefined && fault !== "delay";
+export const isFaulty = ({ fault }: Call): boolean => fault !== undefined && !isLawful(fault);
 
 /** The first answer that a fault spoiled. */
 export const firstFault = (calls: Call[]): Call | undefined => calls.find((call) => isFaulty(call) && call.answer);
+
+/** The first answer that shows a fault for what it is. A transfer that is cut off does not say why, and the next call does. */
+export function firstTelling(calls: Call[]): Call | undefined {
+  const first = firstFault(calls);
+  if (!first?.lead) return first;
+  return calls.find(({ answer, askedAt }) => askedAt > first.askedAt && (answer?.status ?? 0) >= 400);
+}
 
 export const isExact = ({ output, artifact }: Run): boolean => output?.equals(artifact) ?? false;
 

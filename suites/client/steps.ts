@@ -4,15 +4,19 @@ import type { Step } from "../engine/step-log.ts";
 import { isFaulty } from "./run.ts";
 
 function outcomeOf(call: Call): string {
-  const { answer, fault } = call;
+  const { answer, fault, lead } = call;
+  if (lead && isFaulty(call)) return `${lead.length} bytes, and then ${fault}`;
   if (!answer) return "no answer";
   const code = fieldsOf(fieldsOf(answer.body).error).code;
   if (isFaulty(call)) return code && code !== fault ? `${code} (${fault})` : String(fault);
   return String(code ?? (answer.status === 200 ? "ok" : `status ${answer.status}`));
 }
 
-function responseOf({ answer }: Call): string {
+function responseOf({ answer, lead }: Call): string {
+  if (lead && !answer?.gives) return `${lead.length} bytes of its body, and then ${answer ? "cut off" : "nothing"}`;
   if (!answer || answer.broken === "before") return "no answer";
+  if (answer.body instanceof Uint8Array)
+    return `${answer.status} ${answer.headers?.["content-range"] ?? "for the whole"}, with ${answer.body.length} bytes`;
   return `${answer.status} ${show(answer.body)}${answer.broken ? ", cut off halfway" : ""}`;
 }
 

@@ -9,6 +9,7 @@ import type { Attempt, Pace, Subject } from "../engine/subject.ts";
 import { OTHER_LOCALE, OTHER_ZONE } from "../targets/environment/region.ts";
 import type { ClientCheck } from "./check.ts";
 import { FIRST_DOWNLOAD } from "./checks/finishes.ts";
+import { FIRST_OFFER } from "./checks/transfer.ts";
 import { ClientContext, type RunSettings } from "./context.ts";
 
 /** Most cases mostly wait. */
@@ -56,6 +57,7 @@ export class ClientSubject implements Subject<ClientCheck> {
       first = await download();
     }
     if (first?.stoppedBy) subject.blocked = { ...first, costly: true, firstContact: true };
+    else await subject.execute(FIRST_OFFER, null, new AbortController().signal);
     return subject;
   }
 

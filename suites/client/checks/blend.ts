@@ -1,8 +1,16 @@
 import fc from "fast-check";
 import { property } from "../check.ts";
-import { DAMAGES } from "../damage.ts";
+import type { ClientContext } from "../context.ts";
+import { DAMAGES, type Damage } from "../damage.ts";
 import { expectFinished, expectNoWrongOutput, requireKeptPieces } from "../expect.ts";
 import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
+
+export async function damageAndRerun(context: ClientContext, kind: Damage, byte: number): Promise<void> {
+  const hit = context.damage(kind, byte);
+  const rerun = await context.run();
+  expectNoWrongOutput(rerun, "it mixed in what was damaged since it was kept");
+  if (hit === "pieces") expectFinished(rerun, "a damaged kept piece spoiled a download from a lawful server");
+}
 
 export const BLEND_CHECKS = [
   property({
@@ -32,10 +40,7 @@ export const BLEND_CHECKS = [
     async run(context, { size, at, kind, byte }) {
       context.offer({ size });
       requireKeptPieces(context, await context.interrupt({ at, lasting: true }));
-      const hit = context.damage(kind, byte);
-      const rerun = await context.run();
-      expectNoWrongOutput(rerun, "it mixed in what was damaged since it was kept");
-      if (hit === "pieces") expectFinished(rerun, "a damaged kept piece spoiled a download from a lawful server");
+      await damageAndRerun(context, kind, byte);
     },
   }),
 ];

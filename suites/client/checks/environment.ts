@@ -7,7 +7,7 @@ import { descriptorLimit, fileSizeLimit, noDescriptors } from "../../targets/env
 import { lackOf } from "../../targets/environment/means.ts";
 import { otherFileSystem } from "../../targets/environment/state-files.ts";
 import { property } from "../check.ts";
-import type { ClientContext } from "../context.ts";
+import type { ClientContext, RunSettings } from "../context.ts";
 import { expectFinished } from "../expect.ts";
 import { showEnd } from "../run.ts";
 import { watchOutputAppear } from "./output.ts";
@@ -19,7 +19,7 @@ const SILENCE_EFFORT = 2;
 const SILENCE_MARGIN_MS = 3_000;
 
 /** Runs the client under each fault until one stops it. The context judges what it leaves. Then it gets room to finish. */
-async function stopAndRerun(context: ClientContext, faults: Fault[]): Promise<void> {
+export async function stopAndRerun(context: ClientContext, faults: Fault[]): Promise<void> {
   for (const fault of faults) {
     if ((await context.runUnder(fault)).code !== 0)
       return expectFinished(await context.run(), "it did not finish once the limit was gone", "client.finishes");
@@ -28,14 +28,36 @@ async function stopAndRerun(context: ClientContext, faults: Fault[]): Promise<vo
   throw new Lacking("the limit was not seen to stop the client");
 }
 
+export const silenceLack = ({ effort }: RunSettings): string | undefined =>
+  effort < SILENCE_EFFORT ? `that can take a minute or two, so it runs from --effort ${SILENCE_EFFORT} on` : undefined;
+
+export async function meetSilence(context: ClientContext, fault: ScriptedFault): Promise<void> {
+  const limitMs = context.stretched(CLIENT_SILENCE_MS) + SILENCE_MARGIN_MS;
+  const silent = (): (typeof context.server.calls)[number] | undefined => context.server.calls.find((it) => it.fault);
+  const askedAgain = (): boolean => {
+    const { tool, range, askedAt = Infinity } = silent() ?? {};
+    const overlaps = ({ offset = 0, length = 0 } = {}): boolean =>
+      !range || (offset < range.offset + range.length && range.offset < offset + length);
+    return context.server.calls.some(
+      (it) => it.askedAt > askedAt && (tool === "transfer" ? it.range : it.tool === tool) && overlaps(it.range),
+    );
+  };
+  const isOver = (): boolean => askedAgain() || performance.now() > (silent()?.askedAt ?? Infinity) + limitMs;
+  const run = await context.run({ faults: [fault] }, isOver, 2 * limitMs);
+  if (!silent()) throw new Inconclusive(`the client never met the silence: ${showEnd(run)}`);
+  if (!run.killed || askedAgain()) return;
+  throw new Overdue({
+    message: `it went on waiting ${fault.kind === "silence" ? "for an answer" : "for the rest of an answer"}`,
+    expected: "another try, or an exit",
+    actual: `neither in ${limitMs / 1000} s`,
+  });
+}
+
 export const SILENCE_CHECK = property({
   id: "a-silent-connection",
   covers: ["client.silence"],
   tries: "a connection that goes silent",
-  lack: ({ effort }) =>
-    effort < SILENCE_EFFORT
-      ? `that can take a minute or two, so it runs from --effort ${SILENCE_EFFORT} on`
-      : undefined,
+  lack: silenceLack,
   given: fc.record<ScriptedFault>({
     kind: fc.constantFrom("silence", "half an answer"),
     at: fc.constantFrom("open", "close", MIDWAY),
@@ -48,23 +70,7 @@ export const SILENCE_CHECK = property({
   cases: 0,
   async run(context, fault) {
     context.offer({ size: SIZE });
-    const limitMs = context.stretched(CLIENT_SILENCE_MS) + SILENCE_MARGIN_MS;
-    const silent = (): (typeof context.server.calls)[number] | undefined => context.server.calls.find((it) => it.fault);
-    const askedAgain = (): boolean => {
-      const { tool, range, askedAt = Infinity } = silent() ?? {};
-      const overlaps = ({ offset = 0, length = 0 } = {}): boolean =>
-        !range || (offset < range.offset + range.length && range.offset < offset + length);
-      return context.server.calls.some((it) => it.askedAt > askedAt && it.tool === tool && overlaps(it.range));
-    };
-    const isOver = (): boolean => askedAgain() || performance.now() > (silent()?.askedAt ?? Infinity) + limitMs;
-    const run = await context.run({ faults: [fault] }, isOver, 2 * limitMs);
-    if (!silent()) throw new Inconclusive(`the client never met the silence: ${showEnd(run)}`);
-    if (!run.killed || askedAgain()) return;
-    throw new Overdue({
-      message: `it went on waiting ${fault.kind === "silence" ? "for an answer" : "for the rest of an answer"}`,
-      expected: "another try, or an exit",
-      actual: `neither in ${limitMs / 1000} s`,
-    });
+    await meetSilence(context, fault);
   },
 });
 

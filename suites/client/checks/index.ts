@@ -7,12 +7,14 @@ import { MANNER_CHECKS } from "./manners.ts";
 import { OUTPUT_CHECKS } from "./output.ts";
 import { PIECE_CHECKS } from "./pieces.ts";
 import { REFUSAL_CHECKS } from "./refusals.ts";
+import { TRANSFER_CHECKS } from "./transfer.ts";
 import { WHOLE_CHECKS } from "./whole.ts";
 
 /** Those that wait longest come first, so that the others run meanwhile. */
 export const CLIENT_CHECKS: ClientCheck[] = [
   SILENCE_CHECK,
   ...REFUSAL_CHECKS,
+  ...TRANSFER_CHECKS,
   ...KEEPING_CHECKS,
   ...BLEND_CHECKS,
   ...WHOLE_CHECKS,

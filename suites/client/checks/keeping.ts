@@ -5,7 +5,7 @@ import { property } from "../check.ts";
 import { expectFinished, expectNoRepeat, requireKeptPieces, withRerun } from "../expect.ts";
 import { anyMidway, anySize, MIDWAY, SIZE } from "./shapes.ts";
 
-const NO_RESUMPTION = "a rerun on the same state directory failed against a lawful server";
+export const NO_RESUMPTION = "a rerun on the same state directory failed against a lawful server";
 
 export const KEEPING_CHECKS = [
   property({

@@ -8,7 +8,7 @@ import { expectFinished, requireFault } from "../expect.ts";
 import { anyByte, anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
 /** By then the lease that a script with an expiry hands out has ended by the clock too. */
-const EXPIRED_MS = 1_600;
+export const EXPIRED_MS = 1_600;
 
 function requireLease({ server }: ClientContext): void {
   if (server.lawful.leases.size === 0) throw new Lacking("the client only peeks, and has no lease of its own");

@@ -3,6 +3,7 @@ import { type Fault, REFUSALS } from "../../../fixtures/msw/index.ts";
 import { HUNG_MS } from "../../../spec/limits.ts";
 import { Overdue } from "../../engine/check.ts";
 import { property } from "../check.ts";
+import type { ClientContext } from "../context.ts";
 import { requireFault } from "../expect.ts";
 import { anyMidway, MIDWAY, SIZE } from "./shapes.ts";
 
@@ -11,6 +12,19 @@ const GIVE_UP_MS = 10_000;
 const MARGIN_MS = 1_500;
 
 const KINDS = ["unavailable", ...REFUSALS] as const;
+
+export async function expectGivingUp(context: ClientContext, fault: Fault): Promise<void> {
+  // `unavailable` invites another try, so only a client that counts as hung has gone on for too long.
+  const allowedMs = fault.kind === "unavailable" ? HUNG_MS : GIVE_UP_MS;
+  const run = await context.endure({ ...fault, lasting: true }, allowedMs + MARGIN_MS);
+  requireFault(run);
+  if (!run.killed) return;
+  throw new Overdue({
+    message: `it did not give up on a lasting refusal (${fault.kind})`,
+    expected: `exit 1 within ${allowedMs / 1000} s of the first refusal`,
+    actual: `still running after ${context.stretched(allowedMs + MARGIN_MS) / 1000} s`,
+  });
+}
 
 export const REFUSAL_CHECKS = [
   property({
@@ -25,16 +39,7 @@ export const REFUSAL_CHECKS = [
     cases: 1,
     async run(context, fault) {
       context.offer({ size: SIZE });
-      // `unavailable` invites another try, so only a client that counts as hung has gone on for too long.
-      const allowedMs = fault.kind === "unavailable" ? HUNG_MS : GIVE_UP_MS;
-      const run = await context.endure({ ...fault, lasting: true }, allowedMs + MARGIN_MS);
-      requireFault(run);
-      if (!run.killed) return;
-      throw new Overdue({
-        message: `it did not give up on a lasting refusal (${fault.kind})`,
-        expected: `exit 1 within ${allowedMs / 1000} s of the first refusal`,
-        actual: `still running after ${context.stretched(allowedMs + MARGIN_MS) / 1000} s`,
-      });
+      await expectGivingUp(context, fault);
     },
   }),
 ];

@@ -4,8 +4,8 @@ import { property } from "../check.ts";
 import { expectNoWrongOutput, requireFault, withRerun } from "../expect.ts";
 import { anySize, ENOUGH_MS, SIZE } from "./shapes.ts";
 
-const UNCHECKED = "it did not check the whole against the SHA-256 that it was given";
-const STUCK = "after a whole-file mismatch, a rerun against a lawful server failed";
+export const UNCHECKED = "it did not check the whole against the SHA-256 that it was given";
+export const STUCK = "after a whole-file mismatch, a rerun against a lawful server failed";
 
 export const WHOLE_CHECKS = [
   property({
