@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { show } from "../../spec/judges/finding.ts";
+import { isRunning } from "../processes.ts";
 import { parseFields } from "./input.ts";
 
 const VERSION = 1;
@@ -75,13 +76,5 @@ function unlessMissing<Value>(get: () => Value): Value | undefined {
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
     return undefined;
-  }
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
   }
 }

@@ -58,6 +58,7 @@ clientCommand("fetch", "download an artifact, or a range of it; run it again to 
   )
   .option("--offset <n>", "the first byte", wholeNumber(0), 0)
   .option("--length <n>", "how many bytes (default: to the end)", wholeNumber(0))
+  .option("--no-transfer", "read in ranges, even where the server offers a transfer")
   .option("--in-flight <n>", "reads at once", wholeNumber(1, 4_096), 1_024)
   .option("--patience <seconds>", "how long to retry while nothing succeeds (default: 4)", wholeNumber(0))
   .addHelpText(

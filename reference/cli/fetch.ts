@@ -1,6 +1,9 @@
-import { accessSync, constants, createReadStream, rmSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { accessSync, constants, createReadStream, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { checkHandle, download, FileStore, type Handle, nodeCodec, Pieces, save } from "../client/node/index.ts";
+import type { Handle } from "../../spec/schemas/calls.ts";
+import { checkHandle } from "../client/handle.ts";
+import { downloadTo } from "../client/node/download.ts";
 import { refuseExisting, removePartials } from "../client/node/save.ts";
 import { type ConnectionOptions, connect } from "./connection.ts";
 import { parseFields, readSmall } from "./input.ts";
@@ -10,6 +13,7 @@ interface FetchOptions extends ConnectionOptions {
   output?: string;
   offset: number;
   length?: number;
+  transfer: boolean;
   inFlight: number;
   patience?: number;
 }
@@ -27,23 +31,23 @@ export async function fetchArtifact(source: string | undefined, options: FetchOp
     accessSync(dirname(output), constants.W_OK);
   }
 
-  const connection = await connect(options);
-  const key = `${handle.artifact_sha256}-${offset}-${Math.min(length, handle.byte_length)}`;
-  const store = new FileStore(join(options.state, "pieces"), key);
-  const pieces = new Pieces(handle, store, { range: { offset, length }, codec: nodeCodec });
   const bar = new ProgressBar(process.stderr);
   const settings = {
-    ...connection,
+    ...(await connect(options)),
+    directory: join(options.state, "pieces"),
+    range: { offset, length },
+    transfer: options.transfer,
     inFlight: options.inFlight,
     patienceMs: options.patience && options.patience * 1000,
     onProgress: bar.show.bind(bar),
-    consume: output === "-" ? undefined : (chunks: AsyncIterable<Uint8Array>) => save(chunks, output),
   };
-  await interruptible((signal) => download(pieces, { ...settings, signal }).finally(() => bar.end()));
-  if (output === "-") for await (const bytes of pieces.bytes()) await print(bytes);
-  // The pieces serve only to resume. A fetch of the same content that runs meanwhile keeps its open file.
-  store.close();
-  rmSync(store.path, { force: true });
+  await interruptible(async (signal) => {
+    async function printAll(chunks: AsyncIterable<Uint8Array>): Promise<void> {
+      bar.end();
+      for await (const bytes of chunks) await print(bytes, signal);
+    }
+    await downloadTo(output === "-" ? printAll : output, handle, { ...settings, signal }).finally(() => bar.end());
+  });
   if (output !== "-" && process.stderr.isTTY) say(`Saved ${output}.`);
 }
 
@@ -63,7 +67,7 @@ async function readHandle(source: string | undefined): Promise<unknown> {
 async function holds(path: string, { artifact_sha256, byte_length }: Handle): Promise<boolean> {
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats?.isFile() || stats.size !== byte_length) return false;
-  const whole = nodeCodec.hasher();
+  const whole = createHash("sha256");
   for await (const chunk of createReadStream(path)) whole.update(chunk);
-  return whole.hex() === artifact_sha256;
+  return whole.digest("hex") === artifact_sha256;
 }

@@ -18,8 +18,9 @@ export function fail(error: Error): never {
 }
 
 /** Waits for a slow reader, so that what is not yet read does not pile up. */
-export async function print(chunk: string | Uint8Array): Promise<void> {
-  if (!process.stdout.write(chunk)) await once(process.stdout, "drain");
+export async function print(chunk: string | Uint8Array, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  if (!process.stdout.write(chunk)) await once(process.stdout, "drain", { signal });
 }
 
 /** While `work` runs, the first Ctrl-C or SIGTERM aborts its signal and does not end the process, so it can tidy up. */
@@ -45,5 +46,6 @@ export class ProgressBar {
 
   end(): void {
     if (this.drawnAt >= 0) this.stream.write("\n");
+    this.drawnAt = Number.NEGATIVE_INFINITY;
   }
 }

@@ -17,3 +17,6 @@ export class ClientError extends Error {
     super(`${code}: ${detail}`);
   }
 }
+
+export const hashMismatch = (): ClientError =>
+  new ClientError("hash_mismatch", "The pieces do not have the artifact's SHA-256.");

@@ -7,4 +7,4 @@ export { ClientError, type ClientErrorCode } from "./errors.ts";
 export { checkHandle } from "./handle.ts";
 export { type EventsOptions, events } from "./ledger.ts";
 export { type KeptPiece, type PieceStore, Pieces, type PiecesOptions } from "./pieces.ts";
-export { type Connection, fetchTransport, type Transport } from "./transport.ts";
+export { type Connection, fetchTransport, type Streamed, type Transport } from "./transport.ts";

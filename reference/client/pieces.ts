@@ -3,7 +3,8 @@ import { judgePiece, type Range } from "../../spec/judges/piece.ts";
 import { MAX_RANGE_BYTES } from "../../spec/limits.ts";
 import type { Handle } from "../../spec/schemas/calls.ts";
 import { portableCodec, type StreamingCodec } from "./codec.ts";
-import { ClientError } from "./errors.ts";
+import { ClientError, hashMismatch } from "./errors.ts";
+import { spanOf } from "./span.ts";
 
 export interface KeptPiece {
   bytes: Uint8Array;
@@ -32,9 +33,6 @@ const drain: Consumer = async (chunks) => {
   for await (const _ of chunks);
 };
 
-export const hashMismatch = (): ClientError =>
-  new ClientError("hash_mismatch", "The pieces do not have the artifact's SHA-256.");
-
 /** What is known of one artifact. It has no state but the store's, so it resumes from any store, in any process. */
 export class Pieces {
   readonly span: Range;
@@ -45,11 +43,7 @@ export class Pieces {
     readonly store: PieceStore,
     { range = { offset: 0, length: handle.byte_length }, codec = portableCodec }: PiecesOptions = {},
   ) {
-    const { offset, length } = range;
-    if (![offset, length].every((count) => Number.isSafeInteger(count) && count >= 0))
-      throw new RangeError(`Offset ${offset} with length ${length} is no range.`);
-    if (offset > handle.byte_length) throw new RangeError(`Offset ${offset} is past the end, ${handle.byte_length}.`);
-    this.span = { offset, length: Math.min(length, handle.byte_length - offset) };
+    this.span = spanOf(range, handle);
     this.codec = codec;
   }
 
@@ -73,6 +67,26 @@ export class Pieces {
     if (await this.kept(range)) return false;
     await this.store.set(this.indexOf(range), { bytes, seal: this.seal(range, String(result.range_sha256)) });
     return true;
+  }
+
+  /** Cuts the bytes from a piece's start on into pieces, and keeps those. Only `verify` can tell whether they are right. */
+  keeperFrom(offset: number): (chunk: Uint8Array) => Promise<void> {
+    let range = this.rangeAt(offset);
+    let bytes = new Uint8Array(range.length);
+    let filled = 0;
+    return async (chunk) => {
+      for (let at = 0; at < chunk.length && range.length > 0; ) {
+        const part = chunk.subarray(at, at + range.length - filled);
+        bytes.set(part, filled);
+        at += part.length;
+        filled += part.length;
+        if (filled < range.length) return;
+        await this.store.set(this.indexOf(range), { bytes, seal: this.seal(range, this.codec.sha256(bytes)) });
+        range = this.rangeAt(range.offset + range.length);
+        bytes = new Uint8Array(range.length);
+        filled = 0;
+      }
+    };
   }
 
   /** Whether the pieces make up the artifact. `consume` reads them on the way, and must discard all if that throws. */

@@ -62,6 +62,11 @@ export class Session {
     }
   }
 
+  /** A call that is still under way has brought bytes. */
+  heard(): void {
+    this.answerAt = performance.now();
+  }
+
   /** Every call under way, and every later one, rejects with the first reason given. */
   stop(reason?: unknown): void {
     clearInterval(this.watchdog);

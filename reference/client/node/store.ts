@@ -1,22 +1,8 @@
-import {
-  closeSync,
-  constants,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  readdirSync,
-  readSync,
-  rmSync,
-  statSync,
-  writeSync,
-} from "node:fs";
+import { closeSync, constants, ftruncateSync, openSync, readSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { MAX_RANGE_BYTES } from "../../../spec/limits.ts";
 import type { KeptPiece, PieceStore } from "../pieces.ts";
-
-/** It stands in the file's name, where damage to the contents cannot pass for a newer version. */
-const VERSION = 1;
-const KEPT_FOR_MS = 7 * 24 * 3_600_000;
+import { prepare, suffixOf } from "./kept-files.ts";
 
 // A slot is the seal, the length in two bytes, and the piece.
 const LENGTH_AT = 32;
@@ -35,10 +21,13 @@ export class FileStore implements PieceStore {
 
   /** `key` names the content. The directory is for such files alone: those unwritten for a week are removed. */
   constructor(directory: string, key: string) {
-    mkdirSync(directory, { recursive: true, mode: 0o700 });
-    this.path = join(directory, `${key}.pieces-v${VERSION}`);
-    for (const name of readdirSync(directory)) this.tidy(join(directory, name));
+    prepare(directory, key);
+    this.path = FileStore.pathOf(directory, key);
     this.descriptor = openSync(this.path, constants.O_RDWR | constants.O_CREAT, 0o600);
+  }
+
+  static pathOf(directory: string, key: string): string {
+    return join(directory, key + suffixOf("pieces"));
   }
 
   get(index: number): KeptPiece | undefined {
@@ -63,14 +52,5 @@ export class FileStore implements PieceStore {
 
   close(): void {
     closeSync(this.descriptor);
-  }
-
-  private tidy(path: string): void {
-    const version = Number(/\.pieces-v(\d+)$/.exec(path)?.[1]);
-    if (version > VERSION)
-      throw new Error(`${path} holds pieces of version ${version}, which needs a newer rangecheck.`);
-    if (version !== VERSION || path === this.path) return;
-    const writtenAt = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    if (Date.now() - writtenAt > KEPT_FOR_MS) rmSync(path, { force: true });
   }
 }
