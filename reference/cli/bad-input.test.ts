@@ -65,8 +65,9 @@ test("a disk that takes no more leaves no part of a file, and the rerun finishes
 
   await user.put(bytes);
   await user.serve();
-  // First while keeping pieces, and then, with all of them kept, while writing the output.
+  // First in a transfer, then while keeping pieces, and then, with all of them kept, while writing the output.
   expectRefusal(await user.run(["fetch", "handle.json", "-o", "copy"], full), "EFBIG");
+  expectRefusal(await user.run(["fetch", "handle.json", "-o", "copy", "--no-transfer"], full), "EFBIG");
   const unread = user.start(["fetch", "handle.json"]);
   unread.child.stdout.once("data", () => unread.child.stdout.destroy());
   await new Promise((ended) => unread.child.once("exit", ended));

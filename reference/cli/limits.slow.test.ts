@@ -15,12 +15,15 @@ test.for([
   ["the client", {}, LIMITED],
   ["both", LIMITED, LIMITED],
   ["both, at 128", { shell: "ulimit -n 128" }, { shell: "ulimit -n 128" }],
-])("a default fetch of 25 MiB succeeds with few descriptors for %s", async ([, server, client]) => {
+])("a fetch of 25 MiB in ranges succeeds with few descriptors for %s", async ([, server, client]) => {
   const user = newUser();
   const bytes = randomBytes(25 * 2 ** 20);
   await user.put(bytes);
   await user.serve("0", server);
-  expect(await user.run(["fetch", "handle.json", "-o", "copy"], client)).toMatchObject({ code: 0, stderr: "" });
+  expect(await user.run(["fetch", "handle.json", "-o", "copy", "--no-transfer"], client)).toMatchObject({
+    code: 0,
+    stderr: "",
+  });
   expect(readFileSync(user.at("copy")).equals(bytes)).toBe(true);
 });
 

@@ -7,7 +7,7 @@ import { ClientError } from "./errors.ts";
 import type { Reader } from "./reader.ts";
 import { type Streamed, stream } from "./transport.ts";
 
-/** Gets the next bytes, which are not checked yet. The transfer waits for a promise. */
+/** Gets the next bytes, which are not checked yet. They are lent until it returns, or its promise settles. */
 export type Take = (bytes: Uint8Array) => unknown;
 
 /** Where a body begins, which need not be where it was asked to. */

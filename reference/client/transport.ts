@@ -14,7 +14,7 @@ export interface Streamed {
   status: number;
   /** By its name in lower case. */
   header(name: string): string | undefined;
-  /** It throws if it is cut off. */
+  /** It throws if it is cut off. Each chunk is lent only until the next is asked for. */
   body: AsyncIterable<Uint8Array>;
 }
 

@@ -15,12 +15,16 @@ test("the first release's state opens whole", async () => {
   await expectWhole(url, state);
 });
 
-test("a fetch that the first release began asks only for the pieces that it lacks", async () => {
+test.for([
+  [[], { tool: "transfer", offsets: [16_384] }],
+  [["--no-transfer"], { tool: "read_range", offsets: [16_384, 24_576] }],
+])("a fetch that the first release began asks only for the pieces that it lacks: %j", async ([flags, asked]) => {
   const { url, state } = await serveReleased();
   const { token, handle, directory, events, text } = state;
-  const args = ["fetch", JSON.stringify(handle), "--state", directory, "--url", url];
+  const args = ["fetch", JSON.stringify(handle), "--state", directory, "--url", url, ...flags];
   expect((await newUser().run(args, { env: { RANGECHECK_TOKEN: token } })).bytes.toString()).toBe(text);
   const later = `${url}/v1/executions/events?after=${events.at(-1).cursor}`;
   const { data } = await (await fetch(later, { headers: { authorization: `Bearer ${token}` } })).json();
-  expect(data.items.filter(({ tool, stage }) => tool === "read_range" && stage === "started")).toHaveLength(2);
+  const done = data.items.filter(({ tool, stage }) => tool === asked.tool && stage === "completed");
+  expect(done.map(({ offset }) => offset).sort()).toEqual(asked.offsets);
 });

@@ -1,16 +1,21 @@
-import http, { type ClientRequest } from "node:http";
+import http, { type ClientRequest, type RequestOptions } from "node:http";
 import { socketBudget } from "../../descriptors.ts";
 import { MAX_ANSWER_BYTES, type Request, type Transport, tooLong } from "../transport.ts";
+import { DirectBody } from "./direct-body.ts";
 
 // Calls past the budget wait for a connection, which leaves descriptors for the output.
 const pooled = { keepAlive: true, maxSockets: socketBudget(), maxFreeSockets: Number.POSITIVE_INFINITY };
 const plainAgent = new http.Agent(pooled);
 let secureAgent: http.Agent | undefined;
 
-function send(url: string, { body, signal, ...options }: Request): ClientRequest {
+function overTls(): RequestOptions {
   // TLS takes time to load, and a local server needs none.
-  if (url.startsWith("https:")) secureAgent ??= new (process.getBuiltinModule("node:https").Agent)(pooled);
-  const request = http.request(url, { ...options, agent: url.startsWith("https:") ? secureAgent : plainAgent });
+  secureAgent ??= new (process.getBuiltinModule("node:https").Agent)(pooled);
+  return { agent: secureAgent };
+}
+
+function send(url: string, { body, signal, ...options }: Request, ifPlain: RequestOptions): ClientRequest {
+  const request = http.request(url, { ...options, ...(url.startsWith("https:") ? overTls() : ifPlain) });
   // Cheaper than the `signal` option, and each call has a signal of its own.
   signal?.addEventListener("abort", () => request.destroy(signal.reason));
   return request.end(body);
@@ -19,7 +24,7 @@ function send(url: string, { body, signal, ...options }: Request): ClientRequest
 /** Several times as quick as `fetch`. A connection for each call, since behind a pipelined one the others would wait. */
 export const nodeTransport: Transport = (url, options) =>
   new Promise((resolve, reject) => {
-    const request = send(url, options);
+    const request = send(url, options, { agent: plainAgent });
     request.on("error", reject).on("response", (response) => {
       const chunks: Buffer[] = [];
       let length = 0;
@@ -36,9 +41,11 @@ export const nodeTransport: Transport = (url, options) =>
 
 nodeTransport.stream = (url, options) =>
   new Promise((resolve, reject) => {
-    send(url, options)
+    const direct = new DirectBody();
+    send(url, options, { createConnection: direct.createConnection, defaultPort: 80 })
       .on("error", reject)
-      .on("response", (body) => {
-        resolve({ status: body.statusCode ?? 0, header: (name) => body.headers[name]?.toString(), body });
+      .on("response", (response) => {
+        const { statusCode = 0, headers } = response;
+        resolve({ status: statusCode, header: (name) => headers[name]?.toString(), body: direct.of(response) });
       });
   });

@@ -11,11 +11,12 @@ import { median } from "../../targets/percentile.ts";
 import { install } from "../survey/install.ts";
 import { runsBeside, SLOW_ANSWERS } from "./beside.ts";
 import { oneRead, RATE_IN_FLIGHT, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
-import { fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
+import { type Fetching, fetchWhole, runWhole, type Usage, withReference } from "./processes.ts";
 import { readingPeak, readingTimes } from "./reading.ts";
 import { Sample, TargetFault } from "./sample.ts";
-import { rounded } from "./table.ts";
+import { against } from "./table.ts";
 import { barePassOver, inTurns, timed } from "./timing.ts";
+import { TRANSFER_GOALS } from "./transfers.ts";
 
 /** One figure. It must rise to `must` if `aim` lies above that, and otherwise stay below. */
 export interface Goal {
@@ -41,8 +42,6 @@ const LEAST_CASES = 1_000;
 const ROUNDS = 3;
 const FILESYSTEM_SERVER = { npm: ["@modelcontextprotocol/server-filesystem@2026.8.31"] };
 
-const against = (a: number, b: number, unit: string): string => `${rounded(a)} ${unit} against ${rounded(b)} ${unit}`;
-
 const memoryGoal = (what: string, large: number, small: number): Goal => ({
   what,
   value: large / small,
@@ -64,7 +63,10 @@ async function qualify(args: string[], watchMemory = false): Promise<Usage & { c
 
 const peaksOf = (size: number): Promise<{ server: number; client: number }> =>
   withReference(async ({ target, url, tree }) => {
-    const { peakBytes } = await fetchWhole(url, await Sample.retain(target, size), true);
+    const { peakBytes } = await fetchWhole(url, await Sample.retain(target, size), {
+      watchMemory: true,
+      inRanges: true,
+    });
     return { server: tree.memoryBytes("VmHWM"), client: peakBytes };
   });
 
@@ -83,6 +85,20 @@ async function besideGoal(
   const [ms, earlierMs] = await runsBeside(beside, rounds, nodeOptions);
   return [{ ...goal, value: ms / earlierMs, unit: "times", detail: against(ms / 1000, earlierMs / 1000, "s") }];
 }
+
+const fetchGoal = (how: Fetching, goal: Pick<Goal, "what" | "must" | "aim">): Promise<Goal[]> =>
+  withReference(async ({ target, url }) => {
+    const sample = await Sample.retain(target, LARGE_BYTES);
+    const barePass = barePassOver(sample.artifact.bytes);
+    const fetches: number[] = [];
+    const passes: number[] = [];
+    for (let round = 0; round < ROUNDS; round++) {
+      for (let pass = 0; pass < 5; pass++) passes.push(await timed(barePass));
+      fetches.push((await fetchWhole(url, sample, how)).ms);
+    }
+    const [ms, naiveMs] = [median(fetches), median(passes) * sample.rangeCount];
+    return [{ ...goal, value: naiveMs / ms, unit: "times", detail: against(ms / 1000, naiveMs / 1000, "s") }];
+  });
 
 /** What the project promises of its own speed, by the name that selects each row. */
 export const GOALS = {
@@ -136,21 +152,12 @@ export const GOALS = {
     return [{ what: "--help over node -e 0", value: help / node, unit: "times", must: 3, aim: 2, detail }];
   },
 
-  fetch: () =>
-    withReference(async ({ target, url }) => {
-      const sample = await Sample.retain(target, LARGE_BYTES);
-      const barePass = barePassOver(sample.artifact.bytes);
-      const fetches: number[] = [];
-      const passes: number[] = [];
-      for (let round = 0; round < ROUNDS; round++) {
-        for (let pass = 0; pass < 5; pass++) passes.push(await timed(barePass));
-        fetches.push((await fetchWhole(url, sample)).ms);
-      }
-      const [ms, naiveMs] = [median(fetches), median(passes) * sample.rangeCount];
-      const what = "fetch of 64 MiB, faster than a pass a range";
-      const detail = against(ms / 1000, naiveMs / 1000, "s");
-      return [{ what, value: naiveMs / ms, unit: "times", must: 100, aim: 200, detail }];
-    }),
+  fetch: () => fetchGoal({}, { what: "fetch of 64 MiB, faster than a pass a range", must: 600, aim: 1_000 }),
+
+  ranges: () =>
+    fetchGoal({ inRanges: true }, { what: "64 MiB in ranges, faster than a pass a range", must: 100, aim: 200 }),
+
+  ...TRANSFER_GOALS,
 
   read: () =>
     withReference(async ({ target }) => {
@@ -172,16 +179,16 @@ export const GOALS = {
     withReference(async ({ target, url }) => {
       const [small, large] = [await Sample.retain(target, SMALL_BYTES), await Sample.retain(target, LARGE_BYTES)];
       const { ms, reads } = await tailDuring(small, async () => {
-        for (let round = 0; round < ROUNDS; round++) await fetchWhole(url, large);
+        for (let round = 0; round < ROUNDS; round++) await fetchWhole(url, large, { inRanges: true });
       });
-      const what = "p99 of a small read during a fetch";
+      const what = "p99 of a small read during a fetch in ranges";
       return [{ what, value: ms, unit: "ms", must: 50, aim: 20, detail: `${number(reads)} reads` }];
     }),
 
   async memory() {
     const [small, large] = [await peaksOf(LARGE_BYTES), await peaksOf(10 * LARGE_BYTES)];
     return (["server", "client"] as const).map((side) =>
-      memoryGoal(`peak memory of the ${side}, 640 over 64 MiB`, large[side], small[side]),
+      memoryGoal(`${side}'s peak in ranges, 640 over 64 MiB`, large[side], small[side]),
     );
   },
 

@@ -9,14 +9,19 @@ import { machine, rounded, row } from "./table.ts";
 
 type Name = keyof typeof GOALS;
 const NAMES = Object.keys(GOALS) as Name[];
-const WIDTHS = [-43, 11, 10, 8, -8];
+const WIDTHS = [-45, 11, 10, 8, -8];
 
 program
   .name("npm run bench --")
   .description("Measures the suite and the reference against their goals. Exits 1 if a must is missed.")
   .addArgument(new Argument("[rows...]", "what to measure (default: all but soak)").choices(NAMES))
   .option("--beside <dir>", "a built checkout of an earlier commit, for the rows earlier and slow", builtCheckout)
-  .option("--rounds <n>", "the runs of each checkout in those rows", numberFrom(1, 99, "whole number"), 3)
+  .option(
+    "--rounds <n>",
+    "the runs of each side in those rows, and in transfer, linear and put",
+    numberFrom(1, 99, "whole number"),
+    3,
+  )
   .parse();
 exitOnSignals();
 

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import type { Handle } from "../../../spec/schemas/calls.ts";
 import type { ReadyLine } from "../../../spec/schemas/control.ts";
 import { attachmentOf } from "../../cli/attachment.ts";
 import { temporaryDirectory } from "../../targets/cleanup.ts";
@@ -39,12 +40,18 @@ export async function runWhole(
   return { ms, peakBytes };
 }
 
-/** `rangecheck-ref fetch` with its default settings and no kept pieces. What it saved is checked. */
-export async function fetchWhole(
+export interface Fetching {
+  watchMemory?: boolean;
+  /** It reads in ranges, though the server offers a transfer. */
+  inRanges?: boolean;
+}
+
+/** `rangecheck-ref fetch` with its default settings and no kept pieces. Its output goes when this process exits. */
+export async function fetchUnchecked(
   url: string,
   { artifact: { handle }, token }: Sample,
-  watchMemory = false,
-): Promise<Usage> {
+  { watchMemory, inRanges }: Fetching = {},
+): Promise<Usage & { output: string }> {
   const directory = temporaryDirectory();
   const output = join(directory.path, "output");
   const environment = {
@@ -56,11 +63,20 @@ export async function fetchWhole(
     RANGECHECK_OUTPUT: output,
     RANGECHECK_STATE_DIR: directory.path,
   };
-  const usage = await runWhole(referenceCommand("fetch"), environment, watchMemory);
-  // Without blocking, since this process may be timing reads meanwhile. The directory goes when it exits.
+  const command = [...referenceCommand("fetch"), ...(inRanges ? ["--no-transfer"] : [])];
+  return { ...(await runWhole(command, environment, watchMemory)), output };
+}
+
+/** Without blocking, since this process may be timing reads meanwhile. */
+export async function expectSaved(output: string, { artifact_sha256 }: Handle): Promise<void> {
   const hash = createHash("sha256");
   await pipeline(createReadStream(output), hash);
-  if (hash.digest("hex") !== handle.artifact_sha256) throw new TargetFault("The fetch saved wrong bytes.");
+  if (hash.digest("hex") !== artifact_sha256) throw new TargetFault("The fetch saved wrong bytes.");
+}
+
+export async function fetchWhole(url: string, sample: Sample, how?: Fetching): Promise<Usage> {
+  const usage = await fetchUnchecked(url, sample, how);
+  await expectSaved(usage.output, sample.artifact.handle);
   return usage;
 }
 

@@ -13,5 +13,8 @@ export const row = (widths: number[], cells: string[]): string =>
 /** No timing is good for more than three digits. */
 export const rounded = (value: number): string => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 
+export const against = (a: number, b: number, unit: string): string =>
+  `${rounded(a)} ${unit} against ${rounded(b)} ${unit}`;
+
 export const machine = (): string =>
   `${availableParallelism()} cores of ${cpus()[0]?.model ?? arch()}, ${platform()}, Node ${process.versions.node}`;

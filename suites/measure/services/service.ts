@@ -26,6 +26,10 @@ export class Service {
     return this;
   }
 
+  peakBytes(): number {
+    return this.process?.tree.memoryBytes("VmHWM") ?? 0;
+  }
+
   async kill(): Promise<void> {
     await this.process?.stop("SIGKILL");
   }
