@@ -99,7 +99,7 @@ test("state of a newer version is refused and kept", async () => {
   expectRefusal(await user.run(["events"]), "needs a newer rangecheck");
 
   const database = new Database(user.state);
-  database.run("PRAGMA user_version = 2");
+  database.run("PRAGMA user_version = 3");
   database.close();
-  expectRefusal(await user.run(["serve", "--port", port]), "state of version 2");
+  expectRefusal(await user.run(["serve", "--port", port]), "state of version 3");
 });

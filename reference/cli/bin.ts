@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type Command, InvalidArgumentError, Option, program } from "commander";
 import { fail } from "./terminal.ts";
+import { duration, size } from "./units.ts";
 
 // Each action imports what it needs, so that no command pays for loading another.
 
@@ -18,6 +19,11 @@ function path(text: string): string {
   return text;
 }
 
+function workspace(text: string): string {
+  if (text === "") throw new InvalidArgumentError("Give an id.");
+  return text;
+}
+
 function command(name: string, description: string): Command {
   const usual = join(process.env.XDG_STATE_HOME || join(homedir(), ".local", "state"), "rangecheck");
   const state = new Option("--state <dir>", "where everything is stored").env("RANGECHECK_STATE_DIR").default(usual);
@@ -25,6 +31,7 @@ function command(name: string, description: string): Command {
     .command(name)
     .description(description)
     .addOption(state.argParser(path))
+    .option("--workspace <id>", "an id of your own, to keep outputs and their readers apart", workspace)
     .hook("preAction", (it) => void it.setOptionValue("isStateNamed", it.getOptionValueSource("state") !== "default"));
 }
 
@@ -39,7 +46,20 @@ program.name("rangecheck-ref").description("The reference server and client for 
 command("put", "retain an output, and print its handle")
   .argument("<file>", "the output, or - for standard input")
   .option("--media-type <type>", "its media type", "application/octet-stream")
+  .option("--keep <duration>", "how long to keep it, such as 15m or 7d (default: until it is removed)", duration)
   .action(async (file, options) => (await import("./server.ts")).put(file, options));
+
+command("list", "print the retained outputs, one handle a line, the oldest first").action(async (options) =>
+  (await import("./retention.ts")).list(options),
+);
+
+command("rm", "delete an output now, with the pieces that a fetch has kept of it")
+  .argument("<handle>", "as for fetch, or an artifact_id")
+  .action(async (handle, options) => (await import("./retention.ts")).remove(handle, options));
+
+command("quota", "print or set how many bytes the workspace may hold")
+  .argument("[size]", "such as 500MB or 10GiB, or none", size)
+  .action(async (bytes, options) => (await import("./retention.ts")).quota(bytes, options));
 
 command("serve", "serve the retained outputs on loopback, over HTTP, WebSocket and MCP")
   .option("--port <n>", "0 takes a free one", wholeNumber(0, 65_535), 8192)
@@ -70,6 +90,7 @@ clientCommand("fetch", "download an artifact, or a range of it; run it again to 
 clientCommand("events", "print the ledger, one JSON event a line")
   .option("--after <cursor>", "only later events", wholeNumber(0), 0)
   .option("--run <id>", "only this run's own events")
+  .option("--artifact <id>", "only the events that name this output: its artifact_id, or its handle")
   .option("-f, --follow", "go on with new events, across restarts of the server")
   .action(async (options) => (await import("./events.ts")).printEvents(options));
 

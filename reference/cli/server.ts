@@ -1,9 +1,14 @@
+import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
 import { addAbortSignal } from "node:stream";
+import { Access } from "../core/access.ts";
 import { log } from "../core/log.ts";
+import type { Storage } from "../core/storage.ts";
 import { MAX_ARTIFACT_BYTES, Outputs } from "../index.ts";
-import { hasExternalUrl } from "../storage/external.ts";
+import { workspaceOf } from "../options.ts";
+import { openDirectory } from "../storage/directory.ts";
+import { hasExternalUrl, openExternal } from "../storage/external.ts";
 import { announce } from "./announcements.ts";
 import { openInput } from "./input.ts";
 import { interruptible, print, say } from "./terminal.ts";
@@ -11,18 +16,24 @@ import { interruptible, print, say } from "./terminal.ts";
 /** The principal of the user who owns the state directory. */
 export const OWNER = "00000000-0000-4000-8000-000000000001";
 
+const PUT_CHUNK_BYTES = 2 ** 20;
+
 export interface StateOptions {
   state: string;
   /** Whether the user named that directory, or it is the default one. */
   isStateNamed: boolean;
+  workspace?: string;
 }
 
 const isExternal = ({ isStateNamed }: StateOptions): boolean => !isStateNamed && hasExternalUrl();
 
+const openStorage = async (options: StateOptions): Promise<Storage> =>
+  isExternal(options) ? openExternal() : openDirectory(options.state);
+
 type Work<Value> = (outputs: Outputs, interrupted: AbortSignal) => Promise<Value>;
 
 export async function using<Value>(options: StateOptions, work: Work<Value>): Promise<Value> {
-  const outputs = isExternal(options) ? await Outputs.connect() : new Outputs(options.state);
+  const outputs = new Outputs(await openStorage(options));
   try {
     return await interruptible((signal) => work(outputs, signal));
   } finally {
@@ -30,13 +41,15 @@ export async function using<Value>(options: StateOptions, work: Work<Value>): Pr
   }
 }
 
-export async function put(file: string, options: StateOptions & { mediaType: string }): Promise<void> {
+export async function put(file: string, options: StateOptions & { mediaType: string; keep?: number }): Promise<void> {
   if (file !== "-") checkSource(file);
   // Opened only once it is read, so that an error in opening it has a listener.
   async function* chunks(signal: AbortSignal): AsyncIterable<Uint8Array> {
-    yield* addAbortSignal(signal, openInput(file));
+    yield* addAbortSignal(signal, openInput(file, PUT_CHUNK_BYTES));
   }
-  const handle = await using(options, (outputs, signal) => outputs.retain(chunks(signal), options));
+  const handle = await using(options, (outputs, signal) =>
+    outputs.retain(chunks(signal), { ...options, keepSeconds: options.keep }),
+  );
   await print(`${JSON.stringify(handle)}\n`);
 }
 
@@ -51,7 +64,7 @@ export async function serve(options: StateOptions & { port: number }): Promise<v
   await using(options, async (outputs, signal) => {
     const interrupted = once(signal, "abort");
     const url = await outputs.serve(options.port);
-    const retract = announce(options.state, url, await outputs.grant(OWNER));
+    const retract = announce(options.state, url, await outputs.grant(OWNER, options));
     say(`Serving ${isExternal(options) ? "from PostgreSQL and S3" : options.state}. Ctrl-C stops.`);
     log(url, 1);
     await interrupted;
@@ -61,10 +74,21 @@ export async function serve(options: StateOptions & { port: number }): Promise<v
   process.exit(0);
 }
 
+/** The owner's token for any workspace. It follows from the one that a server announced, so each is stored only once. */
+export async function ownersToken(announced: string, options: StateOptions): Promise<string> {
+  const workspace = workspaceOf(options);
+  const secret = createHmac("sha256", announced).update(workspace).digest();
+  const { records, blobs } = await openStorage(options);
+  return new Access(records).grant(workspace, OWNER, secret).finally(() => {
+    blobs.close?.();
+    return records.close();
+  });
+}
+
 export async function grant(principal: string, options: StateOptions): Promise<void> {
-  await print(`${await using(options, (outputs) => outputs.grant(principal))}\n`);
+  await print(`${await using(options, (outputs) => outputs.grant(principal, options))}\n`);
 }
 
 export function withdraw(principal: string, options: StateOptions): Promise<void> {
-  return using(options, (outputs) => outputs.withdraw(principal));
+  return using(options, (outputs) => outputs.withdraw(principal, options));
 }

@@ -10,8 +10,8 @@ export type Credential = string | undefined | (() => Promise<Caller | undefined>
 export class Access {
   constructor(private readonly records: Records) {}
 
-  async grant(workspace: string, principal: string): Promise<string> {
-    const token = `rc_${randomBytes(32).toString("base64url")}`;
+  async grant(workspace: string, principal: string, secret: Buffer = randomBytes(32)): Promise<string> {
+    const token = `rc_${secret.toString("base64url")}`;
     await this.records.addToken(workspace, principal, hash("sha256", token));
     return token;
   }

@@ -1,6 +1,7 @@
 import type { Input } from "../../spec/schemas/calls.ts";
 import { leaseTime } from "./lease-clock.ts";
 import { Refusal } from "./refusal.ts";
+import { checkTime } from "./retention/rules.ts";
 import type { Artifact, Caller, Facts, Lease, LeaseChange } from "./storage.ts";
 
 // Who may do what. Every decision is made from the stored facts and the time of that moment.
@@ -43,9 +44,10 @@ export function decideOpen(
   facts: Facts,
 ): LeaseChange & { artifact: Artifact } {
   const artifact = admitToArtifact(facts);
-  checkPins(artifact, input);
   const { artifact_id, ttl_seconds } = input;
   const { lease: taken, revision } = facts;
+  if (!taken) checkTime(facts);
+  checkPins(artifact, input);
   if (!taken) {
     const ends_at_ms = leaseTime() + ttl_seconds * 1000;
     const lease = { owner: caller.principal, artifact_id, revision, ttl_seconds, ends_at_ms, closed: false };
@@ -74,6 +76,7 @@ export const ownArtifactId = (caller: Caller, { withdrawn, lease }: Facts): stri
 
 export function decideClose(caller: Caller, input: Input<"close_read">, facts: Facts): LeaseChange {
   const lease = admitToLease(caller, facts);
-  checkPins(admitToArtifact(facts), input);
+  // An artifact that has ended leaves no hash to hold the pin to.
+  if (facts.artifact) checkPins(facts.artifact, input);
   return { action: "close", lease };
 }

@@ -1,6 +1,7 @@
 import { createHash, randomUUID } from "node:crypto";
 import { logError } from "./log.ts";
 import { Refusal } from "./refusal.ts";
+import { checkKeep, checkQuota, fits } from "./retention/rules.ts";
 import type { Artifact, Chunks, Storage } from "./storage.ts";
 
 export const MAX_ARTIFACT_BYTES = 2 ** 30;
@@ -9,8 +10,10 @@ export const MAX_ARTIFACT_BYTES = 2 ** 30;
 export class Artifacts {
   constructor(private readonly storage: Storage) {}
 
-  async retain(workspace: string, chunks: Chunks, mediaType: string): Promise<Artifact> {
+  async retain(workspace: string, chunks: Chunks, mediaType: string, keepSeconds?: number): Promise<Artifact> {
+    checkKeep(keepSeconds);
     const { records, blobs } = this.storage;
+    let quota = await records.retention.quota(workspace);
     const artifact_id = randomUUID();
     const hash = createHash("sha256");
     let byte_length = 0;
@@ -19,6 +22,9 @@ export class Artifacts {
         byte_length += chunk.length;
         if (byte_length > MAX_ARTIFACT_BYTES)
           throw new Refusal("invalid_input", "An artifact holds at most 1 GiB.", 413);
+        // This refuses early, and the record's commit decides. Room may have been made since the last look.
+        if (!fits(byte_length, quota)) quota = await records.retention.quota(workspace);
+        checkQuota(byte_length, quota);
         hash.update(chunk);
         yield chunk;
       }
@@ -28,7 +34,9 @@ export class Artifacts {
     try {
       await blobs.write(artifact_id, measured());
       const artifact = { artifact_id, artifact_sha256: hash.digest("hex"), byte_length, media_type: mediaType };
-      await records.addArtifact(workspace, artifact);
+      const now = Date.now();
+      const times = { retained_at_ms: now, expires_at_ms: keepSeconds ? now + keepSeconds * 1000 : null };
+      await records.addArtifact(workspace, { ...artifact, ...times }, (latest) => checkQuota(byte_length, latest));
       return artifact;
     } catch (error) {
       await this.discard(artifact_id);

@@ -3,6 +3,7 @@ import { Artifacts } from "./artifacts.ts";
 import { Capacity, MAX_CALLS_IN_FLIGHT } from "./capacity.ts";
 import { Controller } from "./controller.ts";
 import { Ledger } from "./ledger.ts";
+import { Collector } from "./retention/collector.ts";
 import { Runner } from "./runner.ts";
 import type { Blobs, Records, Storage } from "./storage.ts";
 import { Tools } from "./tools.ts";
@@ -26,6 +27,7 @@ export class Core {
   services: Services;
   /** Set under test, to hold passes. */
   afterPass?: AfterPass;
+  readonly collector: Collector;
   private readonly capacity: Capacity;
   private readonly transfers: TransferPool;
   private starting?: Promise<void>;
@@ -34,15 +36,19 @@ export class Core {
     readonly storage: Storage,
     maxCalls: number = MAX_CALLS_IN_FLIGHT,
   ) {
+    this.collector = new Collector(storage);
     this.capacity = new Capacity(maxCalls);
     this.transfers = new TransferPool(maxCalls);
     this.services = this.createServices();
   }
 
-  /** Clears up after processes that died: now, once, and again whenever the storage reports a death. */
+  /** Clears up after processes that died: now, once, and again whenever the storage reports a death. Then collects. */
   start(): Promise<void> {
     this.starting ??= this.recover().then(
-      () => this.storage.records.onDeath?.(() => this.recover()),
+      () => {
+        this.storage.records.onDeath?.(() => this.recover());
+        return this.collector.start();
+      },
       (error) => {
         this.starting = undefined;
         throw error;
@@ -53,6 +59,7 @@ export class Core {
 
   /** Ends the transfers under way, and closes the storage: at once, if there are none. */
   async close(): Promise<void> {
+    this.collector.stop();
     const stopped = this.transfers.stop();
     if (!this.transfers.isIdle) await stopped;
     this.storage.blobs.close?.();

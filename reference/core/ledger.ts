@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { ErrorCode, RunTool } from "../../spec/protocol.ts";
-import type { LedgerEvent, Metric, Page, PageQuery } from "../../spec/schemas/ledger.ts";
-import type { Abandoned, Caller, NewEvent, Records, Subject } from "./storage.ts";
+import type { LedgerEvent, Metric, Page } from "../../spec/schemas/ledger.ts";
+import type { Abandoned, Caller, EventQuery, NewEvent, Records, Subject } from "./storage.ts";
 
 export interface Run extends Subject {
   workspace: string;
@@ -92,12 +92,13 @@ export class Ledger {
     await Promise.all([...endings].map(([workspace, events]) => this.records.finish(workspace, events)));
   }
 
-  events(workspace: string, query: PageQuery, runId?: string): Promise<LedgerEvent[]> {
+  events(workspace: string, query: EventQuery, runId?: string): Promise<LedgerEvent[]> {
     return this.records.events(workspace, query, runId);
   }
 
-  async page(workspace: string, { after, limit }: PageQuery, runId?: string): Promise<Page> {
-    const found = await this.events(workspace, { after, limit: limit + 1 }, runId);
+  async page(workspace: string, query: EventQuery, runId?: string): Promise<Page> {
+    const { after, limit } = query;
+    const found = await this.events(workspace, { ...query, limit: limit + 1 }, runId);
     const items = found.slice(0, limit);
     return { items, has_more: found.length > limit, next_cursor: items.at(-1)?.cursor ?? after };
   }

@@ -1,5 +1,6 @@
 import type { Handle } from "../../spec/schemas/calls.ts";
 import type { LedgerEvent, PageQuery } from "../../spec/schemas/ledger.ts";
+import type { Kept, Quota, RetentionRecords } from "./retention/records.ts";
 
 // What the core asks of storage. A write has reached the disk when its promise resolves, and no method decides a rule.
 
@@ -38,6 +39,8 @@ export interface Facts {
   lease?: Lease;
   /** The one that was asked for, or else the lease's. */
   artifact?: Artifact;
+  /** That artifact's time, if it has one. */
+  expires_at_ms?: number | null;
 }
 
 export interface LeaseChange {
@@ -66,7 +69,15 @@ export interface Abandoned {
 /** A write failed in such a way that it may have taken effect. */
 export class InDoubt extends Error {}
 
+export interface EventQuery extends PageQuery {
+  /** Only the events that name this artifact. */
+  artifact_id?: string;
+}
+
 export interface Records {
+  readonly retention: RetentionRecords;
+
+  /** A token that is there already stays as it is. */
   addToken(workspace: string, principal: string, tokenHash: string): Promise<void>;
   findToken(tokenHash: string): Promise<Caller | undefined>;
   /** Resolves to whether the principal ever had a token. */
@@ -76,7 +87,8 @@ export interface Records {
   /** Notes that this process is writing an artifact's bytes, so that they can be removed if it dies. */
   beginUpload(artifactId: string): Promise<void>;
   endUpload(artifactId: string): Promise<void>;
-  addArtifact(workspace: string, artifact: Artifact): Promise<void>;
+  /** Looks up the quota, has `admit` decide, and stores the record, as one step. If `admit` throws, nothing is stored. */
+  addArtifact(workspace: string, artifact: Kept, admit: (quota?: Quota) => void): Promise<void>;
   hasArtifact(artifactId: string): Promise<boolean>;
 
   lookUp(lookup: Lookup): Promise<Facts>;
@@ -91,7 +103,7 @@ export interface Records {
   append(workspace: string, events: NewEvent[]): Promise<void>;
   /** Appends each of these last events, unless its run has ended or never began. */
   finish(workspace: string, events: NewEvent[]): Promise<void>;
-  events(workspace: string, query: PageQuery, runId?: string): Promise<LedgerEvent[]>;
+  events(workspace: string, query: EventQuery, runId?: string): Promise<LedgerEvent[]>;
   /** Calls `wake` whenever any process may have added an event or withdrawn a grant. Returns the way to stop. */
   watch(workspace: string, wake: () => void): () => void;
 
@@ -125,6 +137,7 @@ export interface Blobs {
   scan(artifact: Artifact, take: TakeBlock): Promise<number>;
   /** Touches nothing before the first `fill`, which refuses as a scan does. */
   read(artifact: Artifact, span: Span): Reading;
+  /** Succeeds if nothing is there. */
   remove(artifactId: string): Promise<void>;
   close?(): void;
 }

@@ -4,13 +4,17 @@ import { INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
 import { STATUS_OF_CODE, TOOL_PATHS, TOOLS } from "../../spec/protocol.ts";
 import type { Envelope } from "../../spec/schemas/calls.ts";
 import { type Page, PageQuery } from "../../spec/schemas/ledger.ts";
+import { Id } from "../../spec/schemas/values.ts";
 import type { Credential } from "../core/access.ts";
 import type { Services } from "../core/core.ts";
 import { parseOrRefuse, Refusal } from "../core/refusal.ts";
+import type { EventQuery } from "../core/storage.ts";
 import { bearerToken, credentialOf, type Host, headersOf } from "./host.ts";
 
 const TOOL_AT_PATH = new Map<string, (typeof TOOLS)[number]>(TOOLS.map((tool) => [TOOL_PATHS[tool], tool]));
 const EVENTS_PATH = /^\/v1\/executions\/(?:([^/]+)\/)?events$/;
+/** The filter is the reference's own: the spec leaves further parameters open. */
+const FilteredQuery = PageQuery.extend({ artifact_id: Id.optional() });
 
 /** The parts of Node's request and response that an exchange uses, which the web's can stand in for. */
 export type Incoming = Readable &
@@ -115,9 +119,9 @@ export class HttpExchange<In extends Incoming = IncomingMessage, Out extends Out
     return page;
   }
 
-  pageQuery(parameters: URLSearchParams): PageQuery {
+  pageQuery(parameters: URLSearchParams): EventQuery {
     const entries = [...parameters].map(([name, text]) => [name, /^\d+$/.test(text) ? Number(text) : text]);
-    return parseOrRefuse(PageQuery, Object.fromEntries(entries));
+    return parseOrRefuse(FilteredQuery, Object.fromEntries(entries));
   }
 
   send(status: number, body: object): void {

@@ -65,28 +65,32 @@ export class Target {
     const { name = "rangecheck-ref", version = VERSION, profiles = [] } = this.tested;
     const capabilities = ["hold", "recreate", "replicas", "copies"];
     if (!(this.core.storage.blobs instanceof FileBlobs)) capabilities.push("tamper");
-    const claimed = [...new Set(["transfer", ...profiles])];
+    const claimed = [...new Set(["transfer", "retention", ...profiles])];
     return { name, version, max_artifact_bytes: MAX_ARTIFACT_BYTES, capabilities, profiles: claimed };
   }
 
   async retain(workspace: string, request: IncomingMessage): Promise<Retained> {
     const { blobs } = this.core.storage;
     const mediaType = request.headers["content-type"] ?? "application/octet-stream";
-    const { artifact_id } = await this.core.services.artifacts.retain(workspace, request, mediaType);
+    const keep = new URLSearchParams(request.url?.split("?")[1]).get("keep_seconds");
+    const keepSeconds = keep === null ? undefined : Number(keep);
+    const { artifact_id } = await this.core.services.artifacts.retain(workspace, request, mediaType, keepSeconds);
     return { artifact_id, path: blobs instanceof FileBlobs ? blobs.path(artifact_id) : undefined };
   }
 
   async control(request: IncomingMessage): Promise<unknown> {
     checkOrigin(request);
-    const { method, url = "" } = request;
+    const { method } = request;
+    const [url = ""] = request.url?.split("?") ?? [];
     const { records, blobs } = this.core.storage;
-    const [id = "", principal = ""] = url.match(ID_IN_PATH) ?? [];
+    const [id = "", second = ""] = url.match(ID_IN_PATH) ?? [];
     const routes: Record<string, () => unknown> = {
       "GET /": () => this.describe(),
-      "PUT /workspaces/*/grants/*": async () => ({ token: await this.tested.grant(id, principal) }),
-      "DELETE /workspaces/*/grants/*": async () => void (await this.tested.withdraw(id, principal)),
+      "PUT /workspaces/*/grants/*": async () => ({ token: await this.tested.grant(id, second) }),
+      "DELETE /workspaces/*/grants/*": async () => void (await this.tested.withdraw(id, second)),
       "POST /workspaces/*/policy": () => records.changePolicy(id),
       "POST /workspaces/*/artifacts": () => this.retain(id, request),
+      "DELETE /workspaces/*/artifacts/*": async () => void (await this.core.collector.delete(id, second)),
       "PUT /holds/*": () => this.holds.begin(id),
       "GET /holds/*": () => ({ held: this.holds.count(id) }),
       "DELETE /holds/*": () => this.holds.end(id),

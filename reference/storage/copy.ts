@@ -8,11 +8,13 @@ import { Verifier } from "../core/verifier.ts";
 import type { DirectoryStorage } from "./directory.ts";
 import type { ExternalStorage } from "./external.ts";
 import type { Query } from "./postgres/database.ts";
-import type { Database } from "./sqlite/database.ts";
 
-const TABLES = ["tokens", "policies", "artifacts", "leases", "events"] as const;
+const TABLES = ["tokens", "policies", "artifacts", "leases", "events", "endings", "quotas"] as const;
 const ROWS_PER_PAGE = 2_000;
 const UPLOADS_AT_ONCE = 4;
+
+/** A table's rows in the directory, in pages. */
+type RowsOf = <Row>(table: string) => Iterable<Row[]>;
 
 export interface Copied {
   rows: Record<(typeof TABLES)[number], number>;
@@ -22,22 +24,27 @@ export interface Copied {
 
 /**
  * Copies a state directory into an empty schema and a bucket, and reads all of it back. The records go last, in one
- * transaction, so a copy that fails can be made again. The directory keeps all that it has.
+ * transaction, so a copy that fails can be made again. The directory keeps all that it has. With `workspace`, that one
+ * alone is copied.
  */
-export async function copyState(from: DirectoryStorage, to: ExternalStorage): Promise<Copied> {
+export async function copyState(from: DirectoryStorage, to: ExternalStorage, workspace?: string): Promise<Copied> {
   await checkEmpty(to.records.database.query);
-  await new Core(from).start();
+  const core = new Core(from);
+  await core.start();
+  core.collector.stop();
   const { database } = from.records;
+  const rowsOf: RowsOf = (table) =>
+    database.pages(`SELECT * FROM ${table} WHERE workspace = coalesce(?, workspace)`, ROWS_PER_PAGE, workspace ?? null);
   // Nothing may change meanwhile: a withdrawal that the copy missed would let its principal back in.
   database.run("BEGIN IMMEDIATE");
   try {
     if (from.records.isShared()) throw new Error(`Another process is using ${database.directory}. Stop it first.`);
-    const damaged = await copyBytes(from, to);
+    const damaged = await copyBytes(from, to, rowsOf);
     const rows = await to.records.database.transaction(async (query) => {
       await query(`LOCK TABLE ${TABLES.join(", ")}, heads IN EXCLUSIVE MODE`);
       await checkEmpty(query);
-      const counts = { tokens: 0, policies: 0, artifacts: 0, leases: 0, events: 0 };
-      for (const table of TABLES) counts[table] = await copyTable(database, query, table);
+      const counts = { tokens: 0, policies: 0, artifacts: 0, leases: 0, events: 0, endings: 0, quotas: 0 };
+      for (const table of TABLES) counts[table] = await copyTable(rowsOf, query, table);
       return counts;
     });
     return { rows, damaged };
@@ -51,7 +58,7 @@ async function checkEmpty(query: Query): Promise<void> {
   if (found.length > 0) throw new Error("The database holds records already. Name an empty schema, with ?schema=NAME.");
 }
 
-async function copyBytes(from: DirectoryStorage, to: ExternalStorage): Promise<string[]> {
+async function copyBytes(from: DirectoryStorage, to: ExternalStorage, rowsOf: RowsOf): Promise<string[]> {
   const damaged: string[] = [];
   async function copy(artifact: Artifact): Promise<void> {
     const { artifact_id } = artifact;
@@ -66,7 +73,7 @@ async function copyBytes(from: DirectoryStorage, to: ExternalStorage): Promise<s
       throw new Error(`The copy of ${artifact_id} could not be read back: ${cause.message}`, { cause });
     });
   }
-  for (const page of from.records.database.pages<Artifact>("SELECT * FROM artifacts", ROWS_PER_PAGE)) {
+  for (const page of rowsOf<Artifact>("artifacts")) {
     await pLimit(UPLOADS_AT_ONCE).map(page, copy);
   }
   return damaged;
@@ -76,9 +83,9 @@ async function copyBytes(from: DirectoryStorage, to: ExternalStorage): Promise<s
 const sumOf = (rows: object[]): bigint =>
   rows.reduce((sum: bigint, row) => sum + BigInt(`0x${hash("sha256", JSON.stringify(row))}`), 0n);
 
-async function copyTable(database: Database, query: Query, table: string): Promise<number> {
+async function copyTable(rowsOf: RowsOf, query: Query, table: string): Promise<number> {
   let [count, balance] = [0, 0n];
-  for (const rows of database.pages<object>(`SELECT * FROM ${table}`, ROWS_PER_PAGE)) {
+  for (const rows of rowsOf<object>(table)) {
     const json = JSON.stringify(rows);
     await query(`INSERT INTO ${table} SELECT * FROM json_populate_recordset(null::${table}, $1)`, json);
     if (table === "events") await query(MOVE_HEADS, json);

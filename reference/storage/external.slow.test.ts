@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
@@ -13,6 +13,10 @@ import { Outputs } from "../index.ts";
 import { newUser } from "../testing/command.ts";
 import { newTestId, replica, servedExternally } from "../testing/external.ts";
 import { expectWhole, releasedState } from "../testing/released.ts";
+import { testRetention } from "../testing/retention.ts";
+import { collect } from "../testing/served.ts";
+import { PostgresDatabase } from "./postgres/database.ts";
+import { MIGRATIONS } from "./postgres/schema.ts";
 
 const PATIENTLY = { timeout: 60_000 };
 const codeOf = (envelope) => envelope.error?.code ?? "ok";
@@ -149,6 +153,47 @@ describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL a
     const outputs = await Outputs.connect({ databaseUrl: env.RANGECHECK_DATABASE_URL });
     onTestFinished(() => outputs.close());
     await expectWhole(await outputs.serve(), state);
+  });
+
+  testRetention(async () => {
+    const testId = newTestId();
+    const [{ server, url }, other] = [await replica(testId), await replica(testId)];
+    return { server, url, other: other.server };
+  });
+
+  test("a schema of version 1 is migrated once by processes that start together, and keeps all for ever", async () => {
+    const testId = newTestId();
+    const old = new PostgresDatabase(services.environment.RANGECHECK_DATABASE_URL, `rangecheck_test_${testId}`);
+    onTestFinished(() => old.close());
+    const [workspace, artifact_id] = [randomUUID(), randomUUID()];
+    await old.query(`CREATE SCHEMA ${old.schema}; ${MIGRATIONS[0]}
+      INSERT INTO artifacts VALUES ('${artifact_id}', '${workspace}', '${hash("sha256", "old")}', 3, 'text/plain');
+      INSERT INTO events VALUES ('${workspace}', 1, 'run', '{"stage": "started"}')`);
+    const [{ records, blobs, verifier }] = await Promise.all([replica(testId), replica(testId)]);
+    await blobs.write(artifact_id, [Buffer.from("old")]);
+    const [kept] = await records.retention.list(workspace, 9);
+    expect(kept).toMatchObject({ artifact_id, expires_at_ms: null });
+    expect(String((await verifier.read(kept, 0, 3)).bytes)).toBe("old");
+    expect(await records.retention.overdue(Number.MAX_SAFE_INTEGER)).toEqual([]);
+    expect(await records.events(workspace, { after: 0, limit: 9 })).toEqual([{ cursor: 1, stage: "started" }]);
+    await old.query("UPDATE version SET version = 99");
+    await expect(replica(testId)).rejects.toThrow("needs a newer rangecheck");
+  });
+
+  test("copy carries a workspace's times, deletions and quota", async () => {
+    const [user, env, team] = [newUser(), inNewSchema(), { workspace: "team" }];
+    const local = new Outputs(user.state);
+    const deleted = await local.retain("deleted", team);
+    await Promise.all([local.retain("timed", { ...team, keepSeconds: 900 }), local.retain("elsewhere")]);
+    await Promise.all([local.delete(deleted, team), local.setQuota(50, team)]);
+    const listed = await collect(local.list(team));
+    await local.close();
+    expect((await user.run(["copy", "--workspace", "team"], { env })).code).toBe(0);
+    const outputs = await Outputs.connect({ databaseUrl: env.RANGECHECK_DATABASE_URL });
+    onTestFinished(() => outputs.close());
+    expect([await collect(outputs.list(team)), await collect(outputs.list())]).toEqual([listed, []]);
+    expect(await outputs.delete(deleted, team)).toBeUndefined();
+    expect(await outputs.quota(team)).toEqual({ max_bytes: 50, used_bytes: 5 });
   });
 
   test("the commands use the two variables, unless a directory is named", async () => {

@@ -1,7 +1,8 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { Outputs } from "../index.ts";
 import { newUser } from "../testing/command.ts";
 import { expectWhole, releasedState } from "../testing/released.ts";
+import { collect } from "../testing/served.ts";
 
 async function serveReleased() {
   const state = releasedState();
@@ -13,6 +14,16 @@ async function serveReleased() {
 test("the first release's state opens whole", async () => {
   const { url, state } = await serveReleased();
   await expectWhole(url, state);
+});
+
+test("what the first release retained has no time, and is there a century later", async () => {
+  const state = releasedState();
+  vi.setSystemTime(Date.now() + 100 * 366 * 86_400_000);
+  onTestFinished(() => void vi.useRealTimers());
+  const outputs = new Outputs(state.directory);
+  onTestFinished(() => outputs.close());
+  expect(await collect(outputs.list())).toMatchObject([{ ...state.handle, retained_at: null, expires_at: null }]);
+  expect(Buffer.from(await outputs.read(state.handle)).toString()).toBe(state.text);
 });
 
 test.for([

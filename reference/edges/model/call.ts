@@ -4,6 +4,7 @@ import { admitToArtifact } from "../../core/admission.ts";
 import type { Services } from "../../core/core.ts";
 import { newRun } from "../../core/ledger.ts";
 import { parseOrRefuse, Refusal } from "../../core/refusal.ts";
+import { checkTime } from "../../core/retention/rules.ts";
 import type { Caller } from "../../core/storage.ts";
 import { readOutput } from "./read.ts";
 import { type Content, MODEL_INPUTS, type ModelTool } from "./schemas.ts";
@@ -15,7 +16,8 @@ export type ModelAnswer = { content: Content[]; isError: boolean; _meta: Record<
 const DAMAGED = "Nothing of it can be trusted. Run the tool that produced it again.";
 const ADVICE: Partial<Record<ErrorCode, string>> = {
   unauthenticated: "Ask the user to sign in again.",
-  scope_denied: "Check that output is the artifact_id of a handle that you were given. If it is, you have no access.",
+  scope_denied:
+    "Check that output is the artifact_id of a handle that you were given. If it is, the output has been removed, or you have no access.",
   integrity_failed: DAMAGED,
   source_unavailable: DAMAGED,
 };
@@ -67,6 +69,7 @@ async function admitted(
   const lookup = { caller, artifact_id: output };
   const before = await records.lookUp(lookup);
   const artifact = admitToArtifact(before);
+  checkTime(before);
   const recheck = async (): Promise<void> => {
     await verifier.afterPass?.(output);
     const after = await access.lookUpAgain(lookup);

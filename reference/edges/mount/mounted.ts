@@ -4,6 +4,8 @@ import { INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
 import type { ReadyLine } from "../../../spec/schemas/control.ts";
 import type { Core } from "../../core/core.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { checkKeep, QuotaExceeded } from "../../core/retention/rules.ts";
+import type { Artifact } from "../../core/storage.ts";
 import { credentialOf, type Host, type Identify } from "../host.ts";
 import { sendRefusal } from "../http.ts";
 import { sizeInJson } from "../model/text.ts";
@@ -30,6 +32,11 @@ export interface MountOptions {
   identify: Identify;
   /** The path that the routes stand under, such as `/outputs`. There is none by default. */
   prefix?: string;
+}
+
+export interface WrapOptions {
+  /** How long its stored results are kept. Without it, they stay until they are deleted. */
+  keepSeconds?: number;
 }
 
 /** The protocol and the tools, inside a server that has its own authentication. */
@@ -85,7 +92,8 @@ export class Mounted {
   }
 
   /** Takes what `registerTool` returned. From then on, a result past the inline limit becomes a preview with its handle. */
-  wrap<Tool extends SdkTool>(tool: Tool): Tool {
+  wrap<Tool extends SdkTool>(tool: Tool, { keepSeconds }: WrapOptions = {}): Tool {
+    checkKeep(keepSeconds);
     const { handler } = tool;
     if (typeof handler !== "function") throw new TypeError("wrap takes what registerTool returned.");
     const callback = async (...args: unknown[]): Promise<unknown> => {
@@ -99,7 +107,12 @@ export class Mounted {
       }
       const isFinal = (result?.resultType ?? "complete") === "complete";
       if (!result || !isFinal || sizeInJson(result) <= INLINE_LIMIT_BYTES) return result;
-      return this.store(result, tool.outputSchema as StandardSchema | undefined, args.at(-1) as SdkContext);
+      return this.store(
+        result,
+        tool.outputSchema as StandardSchema | undefined,
+        args.at(-1) as SdkContext,
+        keepSeconds,
+      );
     };
     tool.update({ callback: callback as never });
     return tool;
@@ -128,14 +141,23 @@ export class Mounted {
     result: ToolResult,
     schema: StandardSchema | undefined,
     context: SdkContext,
+    keepSeconds?: number,
   ): Promise<ToolResult> {
     const { access, artifacts } = this.core.services;
+    const undoings: (() => Promise<unknown>)[] = [];
     try {
       const { workspace } = await access.authenticate(credentialOf(this.host, presentedIn(context)));
-      return await preview(result, schema, (bytes, mediaType) => artifacts.retain(workspace, [bytes], mediaType));
+      return await preview(result, schema, (bytes, mediaType): Promise<Artifact> => {
+        const retained = artifacts.retain(workspace, [bytes], mediaType, keepSeconds);
+        undoings.push(async () => this.core.collector.delete(workspace, (await retained).artifact_id));
+        return retained;
+      });
     } catch (error) {
+      // Nobody will get the handles of the parts that were stored.
+      await Promise.allSettled(undoings.map((undo) => undo()));
+      const why = error instanceof QuotaExceeded ? "the workspace's quota is used up" : Refusal.from(error).code;
       // The tool's effects have happened, so its caller must not take this for a failure to run.
-      const text = `The tool has run, but its result is too large to return and could not be stored (${Refusal.from(error).code}).`;
+      const text = `The tool has run, but its result is too large to return and could not be stored (${why}).`;
       return { content: [{ type: "text", text }], isError: true };
     }
   }

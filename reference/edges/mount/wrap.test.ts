@@ -8,7 +8,7 @@ import { describe, expect, onTestFinished, test } from "vitest";
 import { z } from "zod";
 import { INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
 import { Outputs } from "../../index.ts";
-import { scratch } from "../../testing/served.ts";
+import { collect, scratch } from "../../testing/served.ts";
 
 const INFO = { name: "test", version: "1" };
 const ME = { workspace: "acme", principal: "me" };
@@ -119,4 +119,23 @@ describe.for([
       expect.stringMatching(/has run.*unauthenticated/),
     ]);
   });
+});
+
+test("a wrapped tool's results get its time, and one that passes the quota leaves no part behind", async () => {
+  const outputs = new Outputs(scratch());
+  onTestFinished(() => outputs.close());
+  const mounted = await outputs.mount({ identify: () => ME });
+  const server = new McpServer(INFO);
+  const image = { type: "image", mimeType: "image/png", data: randomBytes(9_000).toString("base64") };
+  const tool = server.registerTool("mine", {}, () => ({ content: [...saying(LOG), image] }));
+  mounted.wrap(tool, { keepSeconds: 60 });
+  const client = new Client(INFO);
+  const [near, far] = InMemoryTransport.createLinkedPair();
+  await Promise.all([server.connect(far), client.connect(near)]);
+
+  await outputs.setQuota(Buffer.byteLength(LOG) + 20_000, ME);
+  await client.callTool({ name: "mine", arguments: {} });
+  const refused = await client.callTool({ name: "mine", arguments: {} });
+  expect(refused).toMatchObject({ isError: true, content: [{ text: expect.stringMatching(/has run.*quota/) }] });
+  expect(await collect(outputs.list(ME))).toMatchObject(Array(2).fill({ expires_at: expect.any(String) }));
 });

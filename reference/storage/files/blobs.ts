@@ -1,4 +1,5 @@
-import { closeSync, fsync, open, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fdatasync, fsync, open, openSync, writeFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
@@ -6,6 +7,8 @@ import type { Artifact, Blobs, Reading, Span, TakeBlock } from "../../core/stora
 import { makeDirectory } from "./directories.ts";
 import { FileReading } from "./reading.ts";
 import { FileScan } from "./scan.ts";
+
+const BYTES_PER_FLUSH = 32 * 2 ** 20;
 
 /** Retained bytes in a directory, one file each. */
 export class FileBlobs implements Blobs {
@@ -22,15 +25,8 @@ export class FileBlobs implements Blobs {
   }
 
   async write(artifactId: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
-    await synced(await promisify(open)(this.path(artifactId), "wx", 0o600), async (file) => {
-      for await (const chunk of chunks) writeFileSync(file, chunk);
-    });
-    // One sync serves all the files that were finished in the turn before it.
-    this.nextDirectorySync ??= nextTurn().then(() => {
-      this.nextDirectorySync = undefined;
-      return synced(openSync(this.directory, "r"));
-    });
-    await this.nextDirectorySync;
+    await synced(await promisify(open)(this.path(artifactId), "wx", 0o600), (file) => writeAll(file, chunks));
+    await this.syncNames();
   }
 
   scan(artifact: Artifact, take: TakeBlock): Promise<number> {
@@ -42,8 +38,43 @@ export class FileBlobs implements Blobs {
   }
 
   async remove(artifactId: string): Promise<void> {
-    rmSync(this.path(artifactId), { force: true });
+    await rm(this.path(artifactId), { force: true, recursive: true });
+    await this.syncNames();
   }
+
+  /** One sync serves all the files that were finished or removed in the turn before it. */
+  private syncNames(): Promise<void> {
+    this.nextDirectorySync ??= nextTurn().then(() => {
+      this.nextDirectorySync = undefined;
+      return synced(openSync(this.directory, "r"));
+    });
+    return this.nextDirectorySync;
+  }
+}
+
+/** The disk takes what has been written while the rest is hashed, so that the last sync has little left to do. */
+async function writeAll(descriptor: number, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+  let unflushed = 0;
+  let isFlushing = false;
+  // The system reports a failed write to one sync alone, so a flush's error must fail the whole.
+  let flush: Promise<Error | null> = Promise.resolve(null);
+  try {
+    for await (const chunk of chunks) {
+      writeFileSync(descriptor, chunk);
+      unflushed += chunk.length;
+      if (unflushed < BYTES_PER_FLUSH || isFlushing) continue;
+      if (await flush) break;
+      [unflushed, isFlushing] = [0, true];
+      flush = new Promise<Error | null>((done) => fdatasync(descriptor, done)).finally(() => {
+        isFlushing = false;
+      });
+    }
+  } finally {
+    // The descriptor must not be closed under a flush.
+    await flush;
+  }
+  const failure = await flush;
+  if (failure) throw failure;
 }
 
 /** Writes, syncs and closes. Only creating a file and syncing can take long, so only those go to another thread. */

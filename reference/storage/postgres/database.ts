@@ -1,6 +1,6 @@
 import pg from "pg";
 import { InDoubt } from "../../core/storage.ts";
-import { SCHEMA_VERSION, TABLES } from "./schema.ts";
+import { MIGRATIONS } from "./schema.ts";
 
 const CONNECTIONS = 8;
 const CONNECT_MS = 5_000;
@@ -46,27 +46,20 @@ export class PostgresDatabase {
     this.query = this.queryOn(this.pool);
   }
 
-  /** Makes the tables if they are not there. Any number of processes may do so at once. */
-  prepare(): Promise<void> {
-    return this.transaction(async (query) => {
+  /** Makes or migrates the tables. Any number of processes may do so at once. */
+  async prepare(): Promise<void> {
+    // Indexing a long ledger, or waiting for a process that does, takes longer than any other answer may.
+    const client = await this.connect({ query_timeout: undefined });
+    const query = this.queryOn(client);
+    try {
+      await query("BEGIN");
       await query("SELECT pg_advisory_xact_lock(hashtext('rangecheck'), hashtext($1))", this.schema);
-      const tables = await query<{ tablename: string }>(
-        "SELECT tablename FROM pg_tables WHERE schemaname = $1",
-        this.schema,
-      );
-      if (tables.length === 0) {
-        // A role that was given its schema may lack the right to make one.
-        const exists = (await query("SELECT 1 FROM pg_namespace WHERE nspname = $1", this.schema)).length > 0;
-        return void (await query(`${exists ? "" : `CREATE SCHEMA "${this.schema}";`} ${TABLES}`));
-      }
-      if (!tables.some(({ tablename }) => tablename === "version")) {
-        throw new Error(`The schema ${this.schema} holds other tables. Name an empty one, with ?schema=NAME.`);
-      }
-      const [{ version } = {}] = await query<{ version?: number }>("SELECT version FROM version");
-      if (version !== SCHEMA_VERSION) {
-        throw new Error(`The schema ${this.schema} is of version ${version}, which needs a newer rangecheck.`);
-      }
-    });
+      const due = MIGRATIONS.slice(await this.version(query));
+      if (due.length > 0) await query(`${due.join("")} UPDATE version SET version = ${MIGRATIONS.length}`);
+      await query("COMMIT");
+    } finally {
+      await client.end();
+    }
   }
 
   /** Throws `InDoubt` if the commit itself fails, since its answer alone may be what was lost. */
@@ -88,8 +81,8 @@ export class PostgresDatabase {
   }
 
   /** A connection outside the pool, for what lasts as long as a session. */
-  async connect(): Promise<pg.Client> {
-    const client = new pg.Client(this.config);
+  async connect(settings: pg.ClientConfig = {}): Promise<pg.Client> {
+    const client = new pg.Client({ ...this.config, ...settings });
     try {
       await client.connect();
       await this.setUp(client);
@@ -102,6 +95,26 @@ export class PostgresDatabase {
 
   async close(): Promise<void> {
     if (!this.pool.ending) await this.pool.end();
+  }
+
+  /** That of the tables. It is 0 for an empty schema, which is made if it is not there. */
+  private async version(query: Query): Promise<number> {
+    const tables = await query<{ tablename: string }>(
+      "SELECT tablename FROM pg_tables WHERE schemaname = $1",
+      this.schema,
+    );
+    if (tables.length === 0) {
+      // A role that was given its schema may lack the right to make one.
+      const exists = (await query("SELECT 1 FROM pg_namespace WHERE nspname = $1", this.schema)).length > 0;
+      if (!exists) await query(`CREATE SCHEMA "${this.schema}"`);
+      return 0;
+    }
+    if (!tables.some(({ tablename }) => tablename === "version")) {
+      throw new Error(`The schema ${this.schema} holds other tables. Name an empty one, with ?schema=NAME.`);
+    }
+    const [{ version } = {}] = await query<{ version?: number }>("SELECT version FROM version");
+    if (version && version <= MIGRATIONS.length) return version;
+    throw new Error(`The schema ${this.schema} is of version ${version}, which needs a newer rangecheck.`);
   }
 
   private async setUp(client: pg.ClientBase): Promise<void> {

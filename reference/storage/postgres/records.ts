@@ -1,13 +1,31 @@
-import type { LedgerEvent, PageQuery } from "../../../spec/schemas/ledger.ts";
-import type { Abandoned, Artifact, Caller, Facts, LeaseChange, Lookup, NewEvent, Records } from "../../core/storage.ts";
-import { type EventRow, eventOfRow, type FactsRow, factsOf, factsParameters, factsQuery } from "../rows.ts";
+import type { LedgerEvent } from "../../../spec/schemas/ledger.ts";
+import type { Kept, Quota } from "../../core/retention/records.ts";
+import type {
+  Abandoned,
+  Caller,
+  EventQuery,
+  Facts,
+  LeaseChange,
+  Lookup,
+  NewEvent,
+  Records,
+} from "../../core/storage.ts";
+import { artifactRow } from "../retention-sql.ts";
+import {
+  type EventRow,
+  eventOfRow,
+  eventsQuery,
+  type FactsRow,
+  factsOf,
+  factsParameters,
+  factsQuery,
+} from "../rows.ts";
 import { PostgresDatabase, type Query } from "./database.ts";
 import { PostgresPresence } from "./presence.ts";
+import { PostgresRetention, SQL } from "./retention.ts";
 import { PostgresWriter } from "./writer.ts";
 
 const FACTS = factsQuery("$");
-const EVENTS = "SELECT cursor, body FROM events WHERE workspace = $1 AND cursor > $2 ORDER BY cursor LIMIT $3";
-const RUN_EVENTS = EVENTS.replace("WHERE", "WHERE run_id = $4 AND");
 /** No process has this id, so an upload that is given to it stays abandoned until it is cleared away. */
 const NOBODY = 0;
 
@@ -16,6 +34,7 @@ const lookUpWith = async (query: Query, lookup: Lookup): Promise<Facts> =>
 
 /** The records in one schema of a PostgreSQL database. Processes on any number of machines may share it. */
 export class PostgresRecords implements Records {
+  readonly retention: PostgresRetention;
   private readonly query: Query;
   private readonly writer: PostgresWriter;
 
@@ -25,6 +44,7 @@ export class PostgresRecords implements Records {
   ) {
     this.query = database.query;
     this.writer = new PostgresWriter(database, presence.id);
+    this.retention = new PostgresRetention(this.query, this.writer);
   }
 
   static async connect(url: string, schema: string): Promise<PostgresRecords> {
@@ -41,7 +61,7 @@ export class PostgresRecords implements Records {
   }
 
   async addToken(workspace: string, principal: string, tokenHash: string): Promise<void> {
-    await this.query("INSERT INTO tokens VALUES ($1, $2, $3)", tokenHash, workspace, principal);
+    await this.query("INSERT INTO tokens VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", tokenHash, workspace, principal);
   }
 
   async findToken(tokenHash: string): Promise<Caller | undefined> {
@@ -69,22 +89,18 @@ export class PostgresRecords implements Records {
     await this.query("DELETE FROM uploads WHERE artifact_id = $1", artifactId);
   }
 
-  async addArtifact(
-    workspace: string,
-    { artifact_id, artifact_sha256, byte_length, media_type }: Artifact,
-  ): Promise<void> {
-    const sql = `WITH mine AS (DELETE FROM uploads WHERE artifact_id = $1 AND process = $6 RETURNING 1)
-      INSERT INTO artifacts SELECT $1, $2, $3, $4, $5 FROM mine RETURNING 1`;
-    const added = await this.query(
-      sql,
-      artifact_id,
-      workspace,
-      artifact_sha256,
-      byte_length,
-      media_type,
-      this.presence.id,
-    );
-    if (added.length === 0) throw new Error("Another process took this one for dead, and has removed its upload.");
+  async addArtifact(workspace: string, artifact: Kept, admit: (quota?: Quota) => void): Promise<void> {
+    const sql = `WITH mine AS (DELETE FROM uploads WHERE artifact_id = $1 AND process = $8 RETURNING 1)
+      INSERT INTO artifacts SELECT $1, $2, $3, $4, $5, $6, $7 FROM mine RETURNING 1`;
+    const work = async (query: Query): Promise<boolean> => {
+      const [quota] = await query<Quota>(SQL.quota, workspace);
+      admit(quota);
+      const isAdded = (await query(sql, ...artifactRow(workspace, artifact), this.presence.id)).length > 0;
+      if (isAdded && quota) await query(SQL.useQuota, workspace, artifact.byte_length);
+      return isAdded;
+    };
+    if (!(await this.writer.write(workspace, { work })))
+      throw new Error("Another process took this one for dead, and has removed its upload.");
   }
 
   async hasArtifact(artifactId: string): Promise<boolean> {
@@ -122,11 +138,8 @@ export class PostgresRecords implements Records {
     return this.writer.write(workspace, { events, skipsEnded: true });
   }
 
-  async events(workspace: string, { after, limit }: PageQuery, runId?: string): Promise<LedgerEvent[]> {
-    const rows = await (runId === undefined
-      ? this.query<EventRow>(EVENTS, workspace, after, limit)
-      : this.query<EventRow>(RUN_EVENTS, workspace, after, limit, runId));
-    return rows.map(eventOfRow);
+  async events(workspace: string, query: EventQuery, runId?: string): Promise<LedgerEvent[]> {
+    return (await this.query<EventRow>(...eventsQuery("$", workspace, query, runId))).map(eventOfRow);
   }
 
   watch(workspace: string, wake: () => void): () => void {

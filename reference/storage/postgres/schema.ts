@@ -1,8 +1,7 @@
-/** A change of the tables needs a new number and a migration from each older one. */
-export const SCHEMA_VERSION = 1;
+import { RETENTION_TABLES } from "../retention-sql.ts";
 
 /** The first five are those of a state directory, column for column. */
-export const TABLES = `
+const FIRST_TABLES = `
   CREATE TABLE tokens (
     token_hash text PRIMARY KEY, workspace text NOT NULL, principal text NOT NULL, withdrawn integer NOT NULL DEFAULT 0
   );
@@ -31,5 +30,8 @@ export const TABLES = `
   CREATE TABLE uploads (artifact_id text PRIMARY KEY, process bigint NOT NULL);
 
   CREATE TABLE version (version integer NOT NULL);
-  INSERT INTO version VALUES (${SCHEMA_VERSION});
+  INSERT INTO version VALUES (1);
 `;
+
+/** Each leads from the version that is its index to the next. */
+export const MIGRATIONS = [FIRST_TABLES, RETENTION_TABLES];

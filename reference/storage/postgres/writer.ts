@@ -12,8 +12,8 @@ const LOCK_HEAD = `
   INSERT INTO heads VALUES ($1, 0) ON CONFLICT (workspace) DO UPDATE SET cursor = heads.cursor RETURNING cursor`;
 const APPEND = `
   WITH added AS (
-    INSERT INTO events SELECT $1, $2::bigint + n, run_id, body
-    FROM unnest($3::text[], $4::text[]) WITH ORDINALITY AS given (run_id, body, n)
+    INSERT INTO events SELECT $1, $2::bigint + n, run_id, body, artifact_id
+    FROM unnest($3::text[], $4::text[], $9::text[]) WITH ORDINALITY AS given (run_id, body, artifact_id, n)
   ),
   moved AS (UPDATE heads SET cursor = $2::bigint + cardinality($3::text[]) WHERE workspace = $1),
   begun AS (INSERT INTO unfinished_runs SELECT unnest($5::text[]), $6),
@@ -76,7 +76,9 @@ export class PostgresWriter {
       const [runs, bodies] = [events.map(({ run_id }) => run_id), events.map((event) => JSON.stringify(event))];
       const begun = [...unfinished].filter((id) => !before.has(id));
       const ended = [...before].filter((id) => !unfinished.has(id));
-      await query(APPEND, workspace, head?.cursor, runs, bodies, begun, this.processId, ended, this.database.schema);
+      const artifacts = events.map(({ artifact_id }) => artifact_id ?? null);
+      const { schema } = this.database;
+      await query(APPEND, workspace, head?.cursor, runs, bodies, begun, this.processId, ended, schema, artifacts);
     });
     await transaction.catch(async (error) => {
       const [first] = events;

@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { Refusal } from "../../core/refusal.ts";
 import { makeDirectory, syncDirectory } from "../files/directories.ts";
-import { STATE_VERSION, TABLES } from "./schema.ts";
+import { MIGRATIONS } from "./schema.ts";
 
 type Parameter = string | number | null;
 
@@ -52,9 +52,9 @@ export class Database {
   }
 
   /** A result of any length, in bounded memory. */
-  *pages<Row>(sql: string, size: number): Iterable<Row[]> {
+  *pages<Row>(sql: string, size: number, ...parameters: Parameter[]): Iterable<Row[]> {
     let page: Row[] = [];
-    for (const row of this.statement(sql).iterate()) {
+    for (const row of this.statement(sql).iterate(...parameters)) {
       if (page.push(row as Row) < size) continue;
       yield page;
       page = [];
@@ -133,11 +133,12 @@ export class Database {
   }
 
   private prepareTables(): void {
-    const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version;
-    if (version === 0) this.connection.exec(`${TABLES} PRAGMA user_version = ${STATE_VERSION}`);
-    else if (version !== STATE_VERSION) {
+    const version = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    if (version < 0 || version > MIGRATIONS.length) {
       throw new Error(`${this.directory} holds state of version ${version}, which needs a newer rangecheck.`);
     }
+    const due = MIGRATIONS.slice(version);
+    if (due.length > 0) this.connection.exec(`${due.join("")} PRAGMA user_version = ${MIGRATIONS.length}`);
   }
 
   private statement(sql: string): StatementSyncInstance {

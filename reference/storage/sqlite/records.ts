@@ -1,10 +1,21 @@
 import { EventEmitter } from "node:events";
-import type { LedgerEvent, PageQuery } from "../../../spec/schemas/ledger.ts";
+import type { LedgerEvent } from "../../../spec/schemas/ledger.ts";
 import { logError } from "../../core/log.ts";
-import type { Abandoned, Artifact, Caller, Facts, LeaseChange, Lookup, NewEvent, Records } from "../../core/storage.ts";
+import type { Kept, Quota } from "../../core/retention/records.ts";
+import type {
+  Abandoned,
+  Caller,
+  EventQuery,
+  Facts,
+  LeaseChange,
+  Lookup,
+  NewEvent,
+  Records,
+} from "../../core/storage.ts";
 import { Database } from "./database.ts";
 import { Incoming } from "./incoming.ts";
 import { Presence } from "./presence.ts";
+import { SQL, SqliteRetention } from "./retention.ts";
 import { Tables } from "./tables.ts";
 
 /** SQLite cannot tell one process of another's writes, so watchers look this often. */
@@ -14,6 +25,7 @@ const POLL_MS = 250;
 export class SqliteRecords implements Records {
   readonly database: Database;
   readonly tables: Tables;
+  readonly retention: SqliteRetention;
   /** Emits a workspace's id when this process has added to its ledger. */
   readonly changes = new EventEmitter().setMaxListeners(0);
   private readonly presence: Presence;
@@ -21,13 +33,14 @@ export class SqliteRecords implements Records {
 
   constructor(directory: string) {
     this.database = new Database(directory);
+    this.retention = new SqliteRetention(this.database);
     this.presence = new Presence(this.database.directory);
     this.incoming = new Incoming(this.database.directory, this.presence.id);
     this.tables = new Tables(this.database, this.presence.id);
   }
 
   addToken(workspace: string, principal: string, tokenHash: string): Promise<void> {
-    const sql = "INSERT INTO tokens (token_hash, workspace, principal) VALUES (?, ?, ?)";
+    const sql = "INSERT INTO tokens (token_hash, workspace, principal) VALUES (?, ?, ?) ON CONFLICT DO NOTHING";
     return this.database.commit(() => this.database.run(sql, tokenHash, workspace, principal));
   }
 
@@ -54,8 +67,12 @@ export class SqliteRecords implements Records {
     this.incoming.end(artifactId);
   }
 
-  async addArtifact(workspace: string, artifact: Artifact): Promise<void> {
-    await this.database.commit(() => this.tables.insertArtifact(workspace, artifact));
+  async addArtifact(workspace: string, artifact: Kept, admit: (quota?: Quota) => void): Promise<void> {
+    await this.database.commit(() => {
+      admit(this.database.get(SQL.quota, workspace));
+      this.tables.insertArtifact(workspace, artifact);
+      this.database.run(SQL.useQuota, workspace, artifact.byte_length);
+    });
     // A marker that stays does no harm, since its artifact is recorded.
     await this.endUpload(artifact.artifact_id).catch(logError);
   }
@@ -95,7 +112,7 @@ export class SqliteRecords implements Records {
     });
   }
 
-  async events(workspace: string, query: PageQuery, runId?: string): Promise<LedgerEvent[]> {
+  async events(workspace: string, query: EventQuery, runId?: string): Promise<LedgerEvent[]> {
     return this.tables.events(workspace, query, runId);
   }
 

@@ -1,7 +1,6 @@
-/** Stored as SQLite's user_version. A change of the tables needs a new number and a migration from each older one. */
-export const STATE_VERSION = 1;
+import { RETENTION_TABLES } from "../retention-sql.ts";
 
-export const TABLES = `
+const FIRST_TABLES = `
   CREATE TABLE tokens (
     token_hash TEXT PRIMARY KEY, workspace TEXT NOT NULL, principal TEXT NOT NULL, withdrawn INTEGER NOT NULL DEFAULT 0
   ) WITHOUT ROWID;
@@ -26,3 +25,6 @@ export const TABLES = `
 
   CREATE TABLE unfinished_runs (run_id TEXT PRIMARY KEY, process TEXT NOT NULL) WITHOUT ROWID;
 `;
+
+/** Each leads from the version that is its index to the next. The version is stored as SQLite's user_version. */
+export const MIGRATIONS = [FIRST_TABLES, RETENTION_TABLES];

@@ -1,11 +1,19 @@
-import type { LedgerEvent, PageQuery } from "../../../spec/schemas/ledger.ts";
-import type { Abandoned, Artifact, Facts, Lease, Lookup, NewEvent } from "../../core/storage.ts";
-import { type EventRow, eventOfRow, type FactsRow, factsOf, factsParameters, factsQuery } from "../rows.ts";
+import type { LedgerEvent } from "../../../spec/schemas/ledger.ts";
+import type { Kept } from "../../core/retention/records.ts";
+import type { Abandoned, EventQuery, Facts, Lease, Lookup, NewEvent } from "../../core/storage.ts";
+import { artifactRow } from "../retention-sql.ts";
+import {
+  type EventRow,
+  eventOfRow,
+  eventsQuery,
+  type FactsRow,
+  factsOf,
+  factsParameters,
+  factsQuery,
+} from "../rows.ts";
 import type { Database } from "./database.ts";
 
 const FACTS = factsQuery("?");
-const EVENTS = "SELECT cursor, body FROM events WHERE workspace = ? AND cursor > ? ORDER BY cursor LIMIT ?";
-const RUN_EVENTS = EVENTS.replace("WHERE", "WHERE run_id = ? AND");
 
 /** The rows of artifacts, leases and events. The methods that write are for use inside a commit. */
 export class Tables {
@@ -18,9 +26,8 @@ export class Tables {
     return factsOf(this.database.get(FACTS, ...factsParameters(lookup)) as FactsRow);
   }
 
-  insertArtifact(workspace: string, { artifact_id, artifact_sha256, byte_length, media_type }: Artifact): void {
-    const sql = "INSERT INTO artifacts VALUES (?, ?, ?, ?, ?)";
-    this.database.run(sql, artifact_id, workspace, artifact_sha256, byte_length, media_type);
+  insertArtifact(workspace: string, artifact: Kept): void {
+    this.database.run("INSERT INTO artifacts VALUES (?, ?, ?, ?, ?, ?, ?)", ...artifactRow(workspace, artifact));
   }
 
   insertLease(workspace: string, leaseId: string, lease: Lease): void {
@@ -37,21 +44,18 @@ export class Tables {
   insertEvent(workspace: string, event: NewEvent): void {
     const { run_id, stage } = event;
     this.database.run(
-      "INSERT INTO events VALUES (?1, (SELECT coalesce(max(cursor), 0) + 1 FROM events WHERE workspace = ?1), ?2, ?3)",
+      "INSERT INTO events VALUES (?1, (SELECT coalesce(max(cursor), 0) + 1 FROM events WHERE workspace = ?1), ?2, ?3, ?4)",
       workspace,
       run_id,
       JSON.stringify(event),
+      event.artifact_id ?? null,
     );
     if (stage === "started") this.database.run("INSERT INTO unfinished_runs VALUES (?, ?)", run_id, this.processId);
     else if (stage !== "updated") this.database.run("DELETE FROM unfinished_runs WHERE run_id = ?", run_id);
   }
 
-  events(workspace: string, { after, limit }: PageQuery, runId?: string): LedgerEvent[] {
-    const rows =
-      runId === undefined
-        ? this.database.all<EventRow>(EVENTS, workspace, after, limit)
-        : this.database.all<EventRow>(RUN_EVENTS, runId, workspace, after, limit);
-    return rows.map(eventOfRow);
+  events(workspace: string, query: EventQuery, runId?: string): LedgerEvent[] {
+    return this.database.all<EventRow>(...eventsQuery("?", workspace, query, runId)).map(eventOfRow);
   }
 
   isUnfinished(runId: string): boolean {
