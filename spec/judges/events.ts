@@ -46,8 +46,8 @@ export const progressOf = (run: Fields[]): { completed: number; total: number }[
       total: Number(fieldsOf(progress).total),
     }));
 
-/** `byteLength` is that of the artifact, for a read that got as far as its pass. */
-export function* judgeProgress(run: Fields[], byteLength?: number): Iterable<Finding> {
+/** `byteLength` is that of the artifact, for a read that got as far as its pass. A transfer of a part need not reach its total. */
+export function* judgeProgress(run: Fields[], byteLength?: number, mustReachTotal = true): Iterable<Finding> {
   const steps = progressOf(run);
   const wrong = (how: string, expected: string): Finding =>
     finding("ledger.progress", `the progress of ${run[0]?.tool} ${how}`, expected, show(steps.slice(-6)));
@@ -59,7 +59,7 @@ export function* judgeProgress(run: Fields[], byteLength?: number): Iterable<Fin
     yield wrong("has the wrong total", `total ${byteLength}`);
   }
   const last = steps.at(-1);
-  if (endOf(run) === "ok" && (!last || last.completed < last.total)) {
+  if (mustReachTotal && endOf(run) === "ok" && (!last || last.completed < last.total)) {
     yield wrong("does not reach its total", "a last updated with completed equal to total");
   }
 }

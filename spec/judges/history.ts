@@ -1,4 +1,4 @@
-import { ERROR_CODES, type ErrorCode, type Tool } from "../protocol.ts";
+import { ERROR_CODES, type ErrorCode, type RunTool } from "../protocol.ts";
 import { type Fields, fieldsOf, isObject } from "./finding.ts";
 
 /** An answer as it came. Only `body` is needed; the rest is judged where the transport has it. */
@@ -41,8 +41,17 @@ export interface Exchange {
   excused?: boolean;
 }
 
+/** What became of a transfer that was not refused. The exchange itself ends with the answer's head. */
+export interface Transferred {
+  status: number;
+  /** `whole` is a body that ended in order, and `left` one that the harness stopped reading. */
+  end: "whole" | "cut off" | "left";
+  endedAt: number;
+}
+
 export interface CallExchange extends Exchange {
-  tool: Tool;
+  tool: RunTool;
+  transferred?: Transferred;
   input: Fields;
   runId?: string;
   /** The length of the artifact that it is about. */

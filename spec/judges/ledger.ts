@@ -1,3 +1,4 @@
+import type { RequirementId } from "../requirements.ts";
 import { elapsedOf, judgeEventFields, judgeLifeCycle, judgeProgress, judgeSequence, judgeWorkflow } from "./events.ts";
 import { differingFields, type Fields, type Finding, finding, show } from "./finding.ts";
 import { type CallExchange, endOf, isLast, runsOf } from "./history.ts";
@@ -17,31 +18,45 @@ export interface LedgerHistory {
 const bytesOf = (run: Fields[], call?: CallExchange): number | undefined =>
   run[0]?.tool === "read_range" && REACHED_PASS.includes(endOf(run)) ? call?.byteLength : undefined;
 
+/** The run of a transfer whose body did not come whole may still be going. */
+export const isOver = ({ transferred }: CallExchange): boolean => !transferred || transferred.end === "whole";
+
+function* judgeOutcome({ tool, outcome, transferred }: CallExchange, run: Fields[]): Iterable<Finding> {
+  const end = endOf(run);
+  if (end === undefined || outcome === "garbage" || transferred?.end === "left") return;
+  if (transferred?.end === "cut off") {
+    if (end === "ok")
+      yield finding("transfer.outcome", "a transfer that was cut off is completed", "failed", "completed");
+  } else if (end !== outcome) {
+    const requirement = tool === "transfer" ? "transfer.outcome" : "ledger.outcome";
+    yield finding(requirement, `the last event of ${tool} disagrees with its response`, outcome, show(end));
+  }
+}
+
 /** The answered calls of a workspace whose last event is not among `events`. */
 export function callsWithoutEnd({ workspace, events, calls }: LedgerHistory): CallExchange[] {
   const ended = new Set(events.filter(isLast).map(({ run_id }) => run_id));
   return calls.filter(
-    ({ actor, runId, excused }) => actor?.workspace === workspace && runId && !excused && !ended.has(runId),
+    (call) =>
+      call.actor?.workspace === workspace && call.runId && !call.excused && isOver(call) && !ended.has(call.runId),
   );
 }
 
+export const ruleOfLastEvent = ({ tool }: CallExchange): RequirementId =>
+  tool === "transfer" ? "transfer.ended-first" : "ledger.ended-first";
+
+export const ruleOfRun = ({ tool }: CallExchange): RequirementId =>
+  tool === "transfer" ? "transfer.run" : "ledger.every-call";
+
 function* judgeAnsweredRun(call: CallExchange, run: Fields[], children: Fields[][]): Iterable<Finding> {
   const identity = { tool: call.tool, principal: call.actor?.principal, parent_run_id: null };
-  for (const event of run) yield* differingFields("ledger.every-call", event, identity);
+  for (const event of run) yield* differingFields(ruleOfRun(call), event, identity);
   for (const each of [run, ...children]) {
-    yield* judgeLifeCycle(each, false);
-    yield* judgeProgress(each, bytesOf(each, call));
+    yield* judgeLifeCycle(each, !isOver(call));
+    yield* judgeProgress(each, bytesOf(each, call), (call.transferred?.status ?? 200) === 200);
   }
-  const end = endOf(run);
-  if (end !== undefined && call.outcome !== "garbage" && end !== call.outcome) {
-    yield finding(
-      "ledger.outcome",
-      `the last event of ${call.tool} disagrees with its response`,
-      call.outcome,
-      show(end),
-    );
-  }
-  const tookMs = Math.ceil(call.answeredAt - call.sentAt);
+  yield* judgeOutcome(call, run);
+  const tookMs = isOver(call) ? Math.ceil((call.transferred?.endedAt ?? call.answeredAt) - call.sentAt) : Infinity;
   if (elapsedOf(run) > tookMs + ELAPSED_SLACK_MS) {
     yield finding(
       "ledger.metrics",
@@ -50,13 +65,13 @@ function* judgeAnsweredRun(call: CallExchange, run: Fields[], children: Fields[]
       String(elapsedOf(run)),
     );
   }
-  if (call.tool === "peek" && end !== undefined) yield* judgeWorkflow(run, children);
+  if (call.tool === "peek" && run.some(isLast)) yield* judgeWorkflow(run, children);
 }
 
 /** A run that no answer named is lawful only as that of a call that got none. */
 function* judgeUnnamedRuns(runs: Fields[][], { workspace, principals, calls }: LedgerHistory): Iterable<Finding> {
   const unanswered = calls
-    .filter(({ outcome }) => outcome === "no answer" || outcome === "garbage")
+    .filter(({ outcome, runId }) => outcome === "no answer" || outcome === "garbage" || (outcome === "ok" && !runId))
     .map(({ tool }) => tool);
   const mayHaveRemains = calls.some(({ excused, actor }) => excused && actor?.workspace === workspace);
   for (const run of runs) {
@@ -71,7 +86,7 @@ function* judgeUnnamedRuns(runs: Fields[][], { workspace, principals, calls }: L
     } else {
       unanswered.splice(match, 1);
       yield* judgeLifeCycle(run, true);
-      yield* judgeProgress(run);
+      yield* judgeProgress(run, undefined, first.tool !== "transfer");
     }
   }
 }
@@ -107,9 +122,9 @@ export function* judgeLedger(history: LedgerHistory): Iterable<Finding> {
     // A token that was never issued names no workspace, so its run may be anywhere.
     if (!call.actor || call.excused) continue;
     if (run) yield* judgeAnsweredRun(call, run, childrenOf.get(call.runId) ?? []);
-    else
+    else if (isOver(call))
       yield finding(
-        "ledger.every-call",
+        ruleOfRun(call),
         `the ledger lacks a ${call.tool} that ${call.outcome === "ok" ? "succeeded" : "was refused"}`,
         `events of run ${call.runId}, which ended ${call.outcome}`,
         "none",

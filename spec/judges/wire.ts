@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { INLINE_LIMIT_BYTES, MAX_BLOCK_BYTES } from "../limits.ts";
 import { ID_PATTERN } from "../patterns.ts";
-import { type ErrorCode, STATUS_OF_CODE } from "../protocol.ts";
+import { type ErrorCode, STATUS_OF_CODE, type Tool } from "../protocol.ts";
 import type { RequirementId } from "../requirements.ts";
 import { RESULTS } from "../schemas/calls.ts";
 import { cut, type Fields, type Finding, fieldsOf, finding, show } from "./finding.ts";
@@ -69,7 +69,7 @@ function* judgeRunId({ outcome }: CallExchange, reply: Reply): Iterable<Finding>
 }
 
 /** JSON.parse reads 5.0 as 5, but a client in a typed language refuses it. */
-function* judgeIntegerText({ tool, data }: CallExchange, text = ""): Iterable<Finding> {
+function* judgeIntegerText(tool: Tool, data: Fields, text = ""): Iterable<Finding> {
   const from = text.length > 1_000 ? text.replace(String(data.data_base64), "") : text;
   for (const [, name = "", literal] of from.matchAll(/"(\w+)"\s*:\s*(\d+[.eE][\d+eE]+)/g)) {
     if (name in RESULTS[tool].shape && data[name] === Number(literal)) {
@@ -105,9 +105,9 @@ export function* judgeWire(call: CallExchange, reply: Reply, oversized: boolean)
       `${size} bytes`,
     );
   }
-  if (call.outcome !== "ok") return;
+  if (call.outcome !== "ok" || call.tool === "transfer") return;
   yield* judgeShape("wire.result-fields", `the result of ${call.tool}`, RESULTS[call.tool], call.data);
-  yield* judgeIntegerText(call, reply.text);
+  yield* judgeIntegerText(call.tool, call.data, reply.text);
 }
 
 /** Judges what a read says of its pass. `blockBytes` is what the lease's open said. */

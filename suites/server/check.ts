@@ -14,6 +14,8 @@ export type Cost =
   | "recreate"
   /** It calls `midPass`, which without `hold` needs a quiet machine. */
   | "mid-pass"
+  /** The same for a transfer's pass. */
+  | "mid-transfer"
   /** It waits for streams, which may lag by seconds, so its cases do not take the place of others. */
   | "stream"
   /** It runs when no other case does. */
@@ -34,6 +36,8 @@ export type Condition =
   | "status"
   | "replicas"
   | "ledger"
+  | "restart"
+  | "large artifacts"
   | "tools/list"
   | "MCP endpoint";
 

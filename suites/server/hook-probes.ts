@@ -3,7 +3,7 @@ import { unique } from "../../fixtures/generators/binary.ts";
 import { flip } from "../../fixtures/generators/damage.ts";
 import type { Outcome } from "../../spec/judges/history.ts";
 import { MAX_BLOCK_BYTES } from "../../spec/limits.ts";
-import type { Tool } from "../../spec/protocol.ts";
+import type { RunTool, Tool } from "../../spec/protocol.ts";
 import { Lacking } from "../engine/check.ts";
 import { poll } from "../targets/clock.ts";
 import type { CaseContext } from "./case/context.ts";
@@ -23,14 +23,14 @@ const BROKEN = "mend the `hold`: it must keep a read waiting until its release, 
 /** Holds a call while its artifact's last byte is damaged, or repaired. */
 async function changedDuringAHold(
   context: CaseContext,
-  tool: Tool,
+  tool: RunTool,
   change: "damage" | "repair",
 ): Promise<Outcome | "not held"> {
   const { artifact, lease } = await context.leased(unique(SIZE));
   if (change === "repair") await artifact.damage(flip(SIZE - 1));
   const { waiting, release } = await hold(context, artifact);
   if ((await waiting()) > 0) return "not held";
-  const [call, answered] = begin(context, lease.call(tool));
+  const [call, answered] = begin(context, tool === "transfer" ? lease.transfer() : lease.call(tool));
   const held = await poll(async () => answered() || (await waiting()) > 0, context.timeouts.promptlyMs, context.signal);
   await context.sleep(HELD_FOR_MS);
   if (answered() && change === "damage") return (await call).outcome === "ok" ? "not held" : (await call).outcome;
@@ -41,7 +41,7 @@ async function changedDuringAHold(
 }
 
 /** A server may notice damage after its pass, but no repair can mend a pass that has read the damage. */
-async function faultOfHold(context: CaseContext, tool: Tool): Promise<string | undefined> {
+async function faultOfHold(context: CaseContext, tool: RunTool): Promise<string | undefined> {
   const damaged = await changedDuringAHold(context, tool, "damage");
   if (damaged === "not held") return BROKEN;
   return damaged !== "ok" && (await changedDuringAHold(context, tool, "repair")) === "ok" ? MISPLACED : undefined;
@@ -53,6 +53,7 @@ async function probeHold(context: CaseContext, hooks: HookTrust): Promise<void> 
   try {
     hooks.holdFault = (await Promise.all([...tools].map((tool) => faultOfHold(context, tool)))).find(Boolean);
     hooks.holdUnseen = undefined;
+    hooks.holdsTransfers = context.hasTransfer && !hooks.holdFault && !(await faultOfHold(context, "transfer"));
   } catch (error) {
     if (!(error instanceof Lacking)) throw error;
   }

@@ -8,9 +8,16 @@ export type EnvironmentCondition = Means | "launched" | "power";
  * What is tested without `--profile`: the assumed profiles, and those that the target claims in its description. Of
  * these, one that cannot be tested here is left out, so that a claim never costs a target its verdict.
  */
-export function defaultProfiles(target: Target, claimed: string[] = []): Profile[] {
+function defaultProfiles(target: Target, claimed: string[] = []): Profile[] {
   const wanted = SERVER_PROFILES.filter((profile) => [...ASSUMED_PROFILES, ...claimed].includes(profile));
   return wanted.filter((it) => (it === "crash" ? target.canRestart : it !== "power" || !lackFor(target, "strace")));
+}
+
+/** A list that names only profiles which have to be claimed adds to the default, since they all build on `reads`. */
+export function profilesToTest(target: Target, claimed?: string[], named: Profile[] = []): Profile[] {
+  if (ASSUMED_PROFILES.some((it) => named.includes(it))) return named;
+  const usual = defaultProfiles(target, claimed);
+  return SERVER_PROFILES.filter((it) => usual.includes(it) || named.includes(it));
 }
 
 /** Why the harness cannot change the target's environment in this way, if it cannot. */

@@ -1,3 +1,4 @@
+import { LARGE_BYTES } from "../../fixtures/generators/binary.ts";
 import { type Profile, requirement, SERVER_PROFILES } from "../../spec/requirements.ts";
 import type { Observations } from "../../spec/schemas/report.ts";
 import { inRounds, type Round } from "../engine/rounds.ts";
@@ -5,6 +6,7 @@ import type { Attempt, Pace, Subject } from "../engine/subject.ts";
 import { now, StallWatch } from "../targets/clock.ts";
 import { within } from "../targets/deadline.ts";
 import type { Driver } from "../targets/driver.ts";
+import { MarkedFiles } from "../targets/marked-files.ts";
 import { isReference } from "../targets/reference-command.ts";
 import { sharedShortage } from "../targets/shortage.ts";
 import { type Attachment, Target } from "../targets/target.ts";
@@ -19,7 +21,7 @@ import { LeakFinder } from "./history/leaks.ts";
 import { RecentIds } from "./history/recent-ids.ts";
 import { hookProbes } from "./hook-probes.ts";
 import { firstListing } from "./mcp-contact.ts";
-import { defaultProfiles, unmetInEnvironment } from "./profiles.ts";
+import { profilesToTest, unmetInEnvironment } from "./profiles.ts";
 import { type Queue, Scheduler } from "./scheduler.ts";
 import { Supervisor } from "./supervisor.ts";
 
@@ -67,7 +69,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   ) {
     const timeouts = timeoutsAt(timeScale);
     const runIds = new RecentIds();
-    this.profiles = profiles ?? defaultProfiles(target, described.profiles);
+    this.profiles = profilesToTest(target, described.profiles, profiles);
     this.settings = {
       profiles: this.profiles,
       capabilities: described.capabilities ?? [],
@@ -77,6 +79,7 @@ export class ServerSubject implements Subject<ServerCheck> {
       resources: unmeasured(),
       ledgerAnswers: false,
       leaks: new LeakFinder(),
+      markedFiles: new MarkedFiles(),
       retries: { unavailable: 0, dropped: 0 },
       hooks: {},
       slowestRestartMs: 0,
@@ -122,6 +125,10 @@ export class ServerSubject implements Subject<ServerCheck> {
       "raw HTTP": !this.target.driver.post && "calls are not HTTP bodies on this transport",
       status: !givesStatus && "answers have no status on this transport",
       replicas: !this.declares("replicas") && "the target does not declare replicas",
+      restart: !this.target.canRestart && "the harness cannot restart the target",
+      "large artifacts":
+        this.settings.maxArtifactBytes < LARGE_BYTES &&
+        "the target's largest artifact fits in what a connection may hold",
       ledger: !this.profiles.includes("ledger") && "the ledger profile is not claimed",
       "no ledger": this.profiles.includes("ledger") && "the ledger profile is claimed",
       "tools/list": !this.target.driver.listTools && "calls are not MCP's, or the driver has no listTools",
@@ -202,6 +209,7 @@ export class ServerSubject implements Subject<ServerCheck> {
   private queueOf({ cost = [] }: ServerCheck): Queue {
     const canHold = this.target.driver.hold && !this.settings.hooks.holdFault;
     if (cost.includes("quiet") || (cost.includes("mid-pass") && !canHold)) return "alone";
+    if (cost.includes("mid-transfer") && !this.settings.hooks.holdsTransfers) return "alone";
     if (cost.includes("own start")) return this.declares("copies") ? "waiting" : "alone";
     if (cost.includes("process") || cost.includes("recreate")) return "own";
     return cost.includes("time") || cost.includes("stream") ? "waiting" : "shared";

@@ -46,11 +46,15 @@ export async function controlApi(controlUrl: string): Promise<ControlApi> {
       (await ask({ method: "PUT", path: `/workspaces/${workspace}/grants/${principal}` }, Granted)).token,
     withdraw: (workspace, principal) => tell("DELETE", `/workspaces/${workspace}/grants/${principal}`),
     changePolicy: (workspace) => tell("POST", `/workspaces/${workspace}/policy`),
-    retain: (workspace, body, mediaType) =>
-      ask(
-        { method: "POST", path: `/workspaces/${workspace}/artifacts`, body, headers: { "content-type": mediaType } },
-        Retained,
-      ),
+    retain(workspace, body, mediaType, keepSeconds) {
+      const path = `/workspaces/${workspace}/artifacts${keepSeconds ? `?keep_seconds=${keepSeconds}` : ""}`;
+      return ask({ method: "POST", path, body, headers: { "content-type": mediaType } }, Retained);
+    },
+    retainSlowly(workspace, body, byteLength) {
+      const headers = { "content-type": "application/octet-stream", "content-length": String(byteLength) };
+      return ask({ method: "POST", path: `/workspaces/${workspace}/artifacts`, body, headers }, Retained);
+    },
+    deleteArtifact: (workspace, id) => tell("DELETE", `/workspaces/${workspace}/artifacts/${id}`),
     ...Object.fromEntries(Object.entries(optional).filter(([name]) => capabilities.includes(name))),
     close: () => client.close(),
   };

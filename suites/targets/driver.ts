@@ -37,6 +37,25 @@ export interface StreamSocket {
   close(): void;
 }
 
+export interface TransferRequest {
+  token: string | undefined;
+  leaseId: string;
+  /** Such as `Range`. */
+  headers: Record<string, string>;
+  /** Hangs up. It is aborted once the harness is done with the answer. */
+  signal: AbortSignal;
+}
+
+export interface TransferReply {
+  status: number;
+  /** By lower-case name. */
+  headers: Record<string, string | string[] | undefined>;
+  /** It reads from the connection only as it is asked to, and throws if the body is cut off. */
+  body: AsyncIterable<Uint8Array>;
+  /** The port of the connection's own end, by which the harness finds how much the sockets hold. */
+  localPort?: number;
+}
+
 /** A set-up call was answered, but not as spec/target.md says. */
 export class ControlError extends Error {
   override readonly name = "ControlError";
@@ -60,7 +79,8 @@ export interface Driver {
   describe(): Promise<Omit<Description, "capabilities"> & { capabilities?: string[] }>;
   /** Grants or renews access, and returns a token. */
   grant(workspace: string, principal: string): Promise<string>;
-  retain(workspace: string, bytes: Uint8Array, mediaType: string): Promise<Retained>;
+  /** `keepSeconds` is given only where `retention` is claimed. */
+  retain(workspace: string, bytes: Uint8Array, mediaType: string, keepSeconds?: number): Promise<Retained>;
   call(call: Call): Promise<Reply>;
 
   /** The calls that `call` takes. The default is all four. */
@@ -80,6 +100,13 @@ export interface Driver {
   recreate?(): Promise<void>;
   /** For a target that the harness does not launch: stops it, abruptly for a crash, and starts it again. */
   restart?(how: "restart" | "crash"): Promise<void>;
+
+  /** For `retention`. */
+  deleteArtifact?(workspace: string, artifactId: string): Promise<void>;
+  /** For `retention`: an upload that passes each chunk on as it comes. */
+  retainSlowly?(workspace: string, chunks: AsyncIterable<Uint8Array>, byteLength: number): Promise<Retained>;
+  /** For `transfer`: resolves once the answer's head has come. */
+  transfer?(request: TransferRequest): Promise<TransferReply>;
 
   /** A call whose HTTP body is given as bytes. */
   post?(call: Omit<Call, "input">, body: RawBody): Promise<Reply>;

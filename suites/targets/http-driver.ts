@@ -2,9 +2,10 @@ import { once } from "node:events";
 import { setTimeout as delay } from "node:timers/promises";
 import { WebSocket } from "ws";
 import { INLINE_LIMIT_BYTES } from "../../spec/limits.ts";
-import { ledgerPath, TOOL_PATHS } from "../../spec/protocol.ts";
+import { ledgerPath, TOOL_PATHS, transferPath } from "../../spec/protocol.ts";
 import type { ReadyLine } from "../../spec/schemas/control.ts";
 import { controlApi } from "./control-api.ts";
+import { download } from "./download.ts";
 import type { Driver, StreamListener, StreamSocket } from "./driver.ts";
 import { HttpClient, MAX_RESPONSE_BYTES } from "./http.ts";
 
@@ -87,6 +88,8 @@ export async function httpDriver({ url, control_url }: ReadyLine): Promise<Drive
         headers: bearer(token),
       });
     },
+    transfer: ({ token, leaseId, headers, signal }) =>
+      download(new URL(url.replace(/\/$/, "") + transferPath(leaseId)), { ...headers, ...bearer(token) }, signal),
     stream: (listener, runId) => openStream(url.replace(/\/$/, "") + ledgerPath("stream", runId), listener),
     async close() {
       await Promise.all([client.close(), control.close?.()]);

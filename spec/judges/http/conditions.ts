@@ -11,7 +11,7 @@ const REQUIREMENT_OF = {
 type Precondition = keyof typeof REQUIREMENT_OF;
 const PRECONDITIONS = Object.keys(REQUIREMENT_OF) as Precondition[];
 
-const matches = (list: string, own: EntityTag | undefined, strongly: boolean): boolean =>
+export const matches = (list: string, own: EntityTag | undefined, strongly: boolean): boolean =>
   list === "*" ||
   parseTags(list).some(({ weak, opaque }) => opaque === own?.opaque && !(strongly && (weak || own.weak)));
 

@@ -10,6 +10,7 @@ import { CaseScope } from "../../server/case/scope.ts";
 import type { RunSettings } from "../../server/case/settings.ts";
 import { LeakFinder } from "../../server/history/leaks.ts";
 import { within } from "../../targets/deadline.ts";
+import { MarkedFiles } from "../../targets/marked-files.ts";
 import type { Target } from "../../targets/target.ts";
 import { timeoutsAt } from "../../targets/timeouts.ts";
 
@@ -32,6 +33,7 @@ const SETTINGS: RunSettings = {
   resources: unmeasured(),
   ledgerAnswers: false,
   leaks: new LeakFinder(),
+  markedFiles: new MarkedFiles(),
   retries: { unavailable: 0, dropped: 0 },
   slowestRestartMs: 0,
   hooks: {},

@@ -36,8 +36,13 @@ function describe(damage: Damage): string {
 /** Retained bytes, as the suite generated them. All that is expected of an artifact comes from here. */
 export class Artifact {
   everDamaged = false;
-  /** Known only for unique contents. */
+  /** Known only for unique contents, and not for an artifact that may end. */
   file?: StoredFile;
+  /** Where the target said that it keeps the bytes. */
+  path?: string;
+  /** For one that was retained with a time: between these two, that is up. */
+  time?: { earliestEnd: number; latestEnd: number };
+  deleted = false;
 
   constructor(
     private readonly context: CaseScope,
@@ -58,6 +63,15 @@ export class Artifact {
 
   get sha256(): string {
     return this.handle.artifact_sha256;
+  }
+
+  get mayEnd(): boolean {
+    return this.deleted || this.time !== undefined;
+  }
+
+  /** A target may go on refusing it. */
+  get isSpent(): boolean {
+    return this.everDamaged || this.deleted;
   }
 
   /** Where there is a file, the damage is done before this first yields. Repair it before doing more. */

@@ -10,6 +10,7 @@ import { now } from "../../targets/clock.ts";
 import type { Target } from "../../targets/target.ts";
 import type { Answer, PageAnswer } from "../history/answer.ts";
 import type { Grantee } from "../history/operations.ts";
+import { earliestEnd, latestEnd } from "../model/lease-end.ts";
 import { Artifact } from "./artifact.ts";
 import type { Grant } from "./callers.ts";
 import { expectSuccess, expectThat } from "./expect.ts";
@@ -25,6 +26,18 @@ export interface Retaining {
   copyOf?: Artifact;
   /** Leaves the file's modification time as the target made it. */
   keepTimes?: boolean;
+  keepSeconds?: number;
+  /** The upload stops short of its last bytes until this has resolved. It is given what marks the contents. */
+  midway?(bytes: Buffer): Promise<void>;
+}
+
+/** Enough to be the end of any upload, and too few to hold a mark. */
+const LAST_BYTES = 8;
+
+async function* slowly(bytes: Buffer, midway: NonNullable<Retaining["midway"]>): AsyncIterable<Buffer> {
+  yield bytes.subarray(0, -LAST_BYTES);
+  await midway(bytes);
+  yield bytes.subarray(-LAST_BYTES);
 }
 
 /** An id with a letter in it, so that it differs from its upper case. */
@@ -126,15 +139,35 @@ export class Caller {
     this.context.steps.add(`change the policy of the workspace of ${this.name}`);
   }
 
-  async retain(binary: Binary, { copyOf, keepTimes }: Retaining = {}): Promise<Artifact> {
-    const { context } = this;
+  /** Asks for the deletion in this caller's workspace, which need not be the artifact's. */
+  async delete(artifact: Artifact, isOwn = true): Promise<void> {
+    const { driver } = this.target;
+    if (!driver.deleteArtifact) throw new Lacking("the driver cannot delete an artifact");
+    if (isOwn) {
+      artifact.file?.close();
+      Object.assign(artifact, { deleted: true, file: undefined });
+    }
+    await this.context.setUp(
+      "deleting an artifact",
+      { kind: "deletion", workspace: this.workspace, ...artifact.handle },
+      async () => driver.deleteArtifact?.(this.workspace, artifact.id),
+    );
+    this.context.steps.add(`delete ${artifact.name}${isOwn ? "" : ` in the workspace of ${this.name}`}`);
+  }
+
+  async retain(binary: Binary, { copyOf, keepTimes, keepSeconds, midway }: Retaining = {}): Promise<Artifact> {
+    const { context, workspace, target } = this;
+    if (midway && !target.driver.retainSlowly) throw new Lacking("the driver cannot retain slowly");
     const { texture = "noise", mediaType = "application/octet-stream" } = binary;
     const bytes = copyOf?.bytes ?? bytesOf(binary);
     const contents = { artifact_sha256: copyOf?.sha256 ?? hash("sha256", bytes), byte_length: bytes.length };
+    const sentAt = now();
     const retained = await context.transport.control("retaining an artifact", () =>
       context.history.during(
-        { kind: "retain", workspace: this.workspace, ...contents },
-        () => this.target.driver.retain(this.workspace, bytes, mediaType),
+        { kind: "retain", workspace, keepSeconds, ...contents },
+        () =>
+          (midway && target.driver.retainSlowly?.(workspace, slowly(bytes, midway), bytes.length)) ??
+          target.driver.retain(workspace, bytes, mediaType, keepSeconds),
         ({ artifact_id }) => ({ artifact_id }),
       ),
     );
@@ -146,6 +179,9 @@ export class Caller {
       bytes,
       mediaType,
     );
+    artifact.path = retained.path ?? undefined;
+    if (keepSeconds)
+      artifact.time = { earliestEnd: earliestEnd(sentAt, keepSeconds), latestEnd: latestEnd(now(), keepSeconds) };
     const findFile = (of: Artifact, path?: string | null): void => {
       const file = StoredFile.ifHolding(path, bytes);
       if (!file?.writable) return;
@@ -153,11 +189,11 @@ export class Caller {
       if (!keepTimes) file.roundTimes();
       context.defer(() => file.close());
     };
-    if (binary.unique && !copyOf) findFile(artifact, retained.path);
+    if (binary.unique && !copyOf && !keepSeconds) findFile(artifact, retained.path);
     // Where equal contents share a file, storing them again may put a new file in its place.
     if (copyOf?.file?.inPlace === false) findFile(copyOf, copyOf.file.path);
     context.steps.add(
-      `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}, ${mediaType}`}`,
+      `retain ${artifact.name} for ${this.name}: ${copyOf ? `equal to ${copyOf.name}` : `${bytes.length} bytes, ${texture}, ${mediaType}`}${keepSeconds ? `, for ${keepSeconds} s` : ""}`,
     );
     context.steps.reach("size", sizeClass(bytes.length));
     context.steps.reach("contents", texture);

@@ -6,6 +6,9 @@ import type { Answer } from "../history/answer.ts";
 import type { CaseScope } from "./scope.ts";
 import { idleTree } from "./watching.ts";
 
+/** No runtime leaves anything like this much garbage waiting to be collected. */
+export const BEYOND_GARBAGE_BYTES = 128 * MIB;
+
 /** What one read cost the target, as its processes show from outside. */
 export interface Cost extends ReadCounts {
   ms: number;

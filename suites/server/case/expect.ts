@@ -9,7 +9,7 @@ import type { Answer, Told } from "../history/answer.ts";
 
 // Where no requirement is named, a violation is one of the first that the check covers.
 
-export { DAMAGED, WITHDRAWN } from "../model/reasons.ts";
+export { DAMAGED, GONE, WITHDRAWN } from "../model/reasons.ts";
 
 /** A violation that one exchange shows. */
 export class WrongAnswer extends Violation {

@@ -1,8 +1,10 @@
 import type { Fields } from "../../../spec/judges/finding.ts";
+import type { RequestFields } from "../../../spec/judges/http/exchange.ts";
 import type { Range } from "../../../spec/judges/piece.ts";
 import type { Tool } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
-import type { Answer, Sender, Sending } from "../history/answer.ts";
+import type { Answer, Sender, Sending, TransferAsking } from "../history/answer.ts";
+import type { TransferAnswer } from "../history/transfer.ts";
 import { earliestEnd, latestEnd } from "../model/lease-end.ts";
 import type { Artifact } from "./artifact.ts";
 import { assume, expectServed, expectSuccess } from "./expect.ts";
@@ -78,6 +80,18 @@ export class LeaseHandle<Holder extends Sender & { context: CaseScope }> {
       artifact,
       blockBytes: typeof blockBytes === "number" ? blockBytes : undefined,
     });
+  }
+
+  /** Resolves once the answer's head has come. Its reader then stalls, until the body is read. */
+  beginTransfer(headers?: RequestFields, asking?: Partial<TransferAsking>): Promise<TransferAnswer> {
+    const { id, name, artifact, caller } = this;
+    return caller.context.recorder.transfer(caller, { ...asking, leaseId: id, label: name, artifact, headers });
+  }
+
+  async transfer(headers?: RequestFields, asking?: Partial<TransferAsking>): Promise<TransferAnswer> {
+    const answer = await this.beginTransfer(headers, asking);
+    await answer.body?.read();
+    return answer;
   }
 
   open(change?: Fields): Promise<Answer> {

@@ -60,8 +60,8 @@ export function midPass<Seen = undefined>(
   context: CaseContext,
   binary: Binary,
   planner: Planner<Seen>,
+  held = context.canHold,
 ): Promise<Caught<Seen>> {
-  const held = context.canHold;
   context.steps.reach("pass caught by", held ? "hold" : "watching the process");
   return held ? byHolding(context, binary, planner) : byWatching(context, planner);
 }

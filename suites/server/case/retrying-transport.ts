@@ -24,10 +24,15 @@ export interface Trouble {
 /** Stops what was waiting for a set-up call that got no answer. */
 export class CutOff extends Inconclusive {}
 
+/** Stops what needed a set-up call that the target refused. */
+export class SetUpRefused extends Inconclusive {}
+
 export interface SendOptions {
   hangUp?: AbortSignal;
   /** The server may drop the connection in place of an answer. */
   mayDrop?: boolean;
+  /** The server may be `unavailable` for as long as it likes. */
+  mayBeBusy?: boolean;
 }
 
 function newWaiting(): AbortController {
@@ -71,7 +76,11 @@ export class RetryingTransport {
       const silence = "error" in tried ? describe(tried.error) : undefined;
       const excused = this.storageFails && outcome !== "ok";
       const recorded = record({ sentAt, answeredAt: now(), reply, outcome, data, excused }, silence);
-      return { busy: outcome === "unavailable", answered: reply !== undefined, result: () => recorded };
+      return {
+        busy: outcome === "unavailable" && !manner.mayBeBusy,
+        answered: reply !== undefined,
+        result: () => recorded,
+      };
     });
   }
 
@@ -82,7 +91,7 @@ export class RetryingTransport {
       const { error } = tried;
       const answered = error instanceof ControlError;
       const result = (): never => {
-        throw answered ? new Inconclusive(error.message) : new CutOff(`${what} got no answer: ${describe(error)}`);
+        throw answered ? new SetUpRefused(error.message) : new CutOff(`${what} got no answer: ${describe(error)}`);
       };
       return { answered, busy: answered && error.status === 503, result };
     });

@@ -1,7 +1,7 @@
 import { LARGE_BYTES } from "../../../fixtures/generators/binary.ts";
 import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { Tool } from "../../../spec/protocol.ts";
-import type { RequirementId } from "../../../spec/requirements.ts";
+import type { Profile, RequirementId } from "../../../spec/requirements.ts";
 import { Late, Violation } from "../../engine/check.ts";
 import { StepLog } from "../../engine/step-log.ts";
 import { now, sleepUntil } from "../../targets/clock.ts";
@@ -19,6 +19,8 @@ import type { RunSettings } from "./settings.ts";
 
 /** What the callers, artifacts and streams of one case share. It knows none of them. */
 export class CaseScope {
+  /** By the wall clock, as the times of files are. */
+  readonly beganAt = Date.now();
   readonly steps = new StepLog();
   readonly history = new History();
   readonly callers = new Callers();
@@ -49,14 +51,24 @@ export class CaseScope {
 
   /** Whether checks of the other profiles should look at the ledger too. */
   get hasLedger(): boolean {
-    return (
-      this.settings.profiles.includes("ledger") && this.settings.ledgerAnswers && this.target.driver.page !== undefined
-    );
+    return this.claims("ledger") && this.settings.ledgerAnswers && this.target.driver.page !== undefined;
   }
 
   /** Whether passes can be held where the spec says. */
   get canHold(): boolean {
     return this.target.driver.hold !== undefined && !this.settings.hooks.holdFault;
+  }
+
+  claims(profile: Profile): boolean {
+    return this.settings.profiles.includes(profile);
+  }
+
+  get hasTransfer(): boolean {
+    return this.claims("transfer") && this.target.driver.transfer !== undefined;
+  }
+
+  get hasRetention(): boolean {
+    return this.claims("retention") && this.target.driver.deleteArtifact !== undefined;
   }
 
   get hasPeek(): boolean {

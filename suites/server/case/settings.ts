@@ -1,5 +1,6 @@
 import type { Profile } from "../../../spec/requirements.ts";
 import type { Observations } from "../../../spec/schemas/report.ts";
+import type { MarkedFiles } from "../../targets/marked-files.ts";
 import type { Target } from "../../targets/target.ts";
 import type { Timeouts } from "../../targets/timeouts.ts";
 import type { McpOffer } from "../history/judge-mcp.ts";
@@ -13,6 +14,8 @@ export interface HookTrust {
   /** Why a pass that rests on the hook is on trust. */
   holdUnseen?: string;
   tamperUnseen?: string;
+  /** The hold has been seen to hold a transfer, and in the right place. */
+  holdsTransfers?: boolean;
 }
 
 /** What all cases of a run share. */
@@ -27,6 +30,7 @@ export interface RunSettings {
   ledgerAnswers: boolean;
   /** Knows the tokens of every case, any of which the target's log may show. */
   leaks: LeakFinder;
+  markedFiles: MarkedFiles;
   mcp?: McpOffer;
   retries: Retries;
   /** For cases whose leases must outlast a restart. */

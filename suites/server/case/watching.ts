@@ -139,10 +139,10 @@ export async function byWatching<Seen>(context: CaseContext, planner: Planner<Se
       const { answer, paused, inAll } = watched;
       if (answer.outcome === "ok" && inAll < size)
         throw new Lacking(`the target's passes do not show as read calls, as with mmap: ${remedyFor(context)}`);
-      const ranToItsEnd = answer.outcome === "ok" && !artifact.everDamaged;
+      const ranToItsEnd = answer.outcome === "ok" && !artifact.isSpent;
       const undisturbed = async (): Promise<number> => {
         context.steps.add("the same call again, undisturbed, to see how much it reads");
-        const sound = artifact.everDamaged ? await first.retain(unique(size)) : artifact;
+        const sound = artifact.isSpent ? await first.retain(unique(size)) : artifact;
         return (await watchOnce(context, size, await newPlan(sound))).inAll;
       };
       const usual = ranToItsEnd || !paused ? inAll : await undisturbed();
@@ -151,8 +151,8 @@ export async function byWatching<Seen>(context: CaseContext, planner: Planner<Se
         return { answer, seen: paused.seen };
       }
       context.steps.add("the pass was not caught under way: try again");
-      // What a try damaged is not used again: the target may go on refusing it.
-      if (artifact.everDamaged) break;
+      // What a try damaged or deleted is not used again.
+      if (artifact.isSpent) break;
     }
   }
   throw new Lacking(

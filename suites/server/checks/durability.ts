@@ -25,6 +25,7 @@ const REQUIREMENT_OF: Record<FactName, RequirementId> = {
   close: "durable.revocations",
   withdrawal: "durable.revocations",
   "policy change": "durable.revocations",
+  deletion: "retention.durable",
   "events seen": "durable.events",
   "run answered": "durable.events",
 };

@@ -6,6 +6,7 @@ import { CLOCK_STEP_CHECKS } from "./clock-step.ts";
 import { CLOSE_CHECKS } from "./close.ts";
 import { CRASH_CHECKS } from "./crash.ts";
 import { DURABILITY_CHECKS } from "./durability.ts";
+import { ERASURE_CHECKS } from "./erasure.ts";
 import { EXPIRY_CHECKS } from "./expiry.ts";
 import { FILE_CHECKS } from "./files.ts";
 import { HANG_UP_CHECKS } from "./hang-ups.ts";
@@ -26,11 +27,15 @@ import { RECHECK_CHECKS } from "./recheck.ts";
 import { REGION_CHECKS } from "./region.ts";
 import { REPLICA_CHECKS } from "./replicas.ts";
 import { RESOURCE_CHECKS } from "./resources.ts";
+import { RETENTION_CHECKS } from "./retention.ts";
 import { RUN_STREAM_CHECKS } from "./run-streams.ts";
 import { SCOPE_CHECKS } from "./scope.ts";
 import { STORAGE_CHECKS } from "./storage.ts";
 import { STREAM_ACCESS_CHECKS } from "./stream-access.ts";
 import { STREAM_CHECKS } from "./streams.ts";
+import { TRANSFER_CHECKS } from "./transfer.ts";
+import { TRANSFER_COST_CHECKS } from "./transfer-cost.ts";
+import { TRANSFER_RACE_CHECKS } from "./transfer-races.ts";
 import { WIRE_CHECKS } from "./wire.ts";
 
 /** The basics come first, so that a run with --bail names the plainest failure. */
@@ -59,6 +64,10 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...RUN_STREAM_CHECKS,
   ...STREAM_ACCESS_CHECKS,
   ...LONG_LEDGER_CHECKS,
+  ...TRANSFER_CHECKS,
+  ...TRANSFER_RACE_CHECKS,
+  ...RETENTION_CHECKS,
+  ...ERASURE_CHECKS,
   ...CRASH_CHECKS,
   ...STORAGE_CHECKS,
   ...POWER_CHECKS,
@@ -66,6 +75,7 @@ export const SERVER_CHECKS: ServerCheck[] = [
   ...REGION_CHECKS,
   ...REPLICA_CHECKS,
   ...RESOURCE_CHECKS,
+  ...TRANSFER_COST_CHECKS,
   ...HISTORY_CHECKS,
   ...EXPLORER_CHECKS,
 ];

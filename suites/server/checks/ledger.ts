@@ -3,14 +3,15 @@ import { MIB, unique } from "../../../fixtures/generators/binary.ts";
 import type { Damage } from "../../../fixtures/generators/damage.ts";
 import { anyReading, at, place, spot, uniqueReading } from "../../../fixtures/generators/ranges.ts";
 import { progressOf } from "../../../spec/judges/events.ts";
-import { cursorOf, isLast } from "../../../spec/judges/history.ts";
+import { cursorOf, isLast, runsOf } from "../../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../../spec/judges/parity.ts";
 import { Late } from "../../engine/check.ts";
 import { poll } from "../../targets/clock.ts";
 import { keepBusy, upTo } from "../../targets/loops.ts";
-import { assume, expectNo, expectThat } from "../case/expect.ts";
+import { assume, expectNo, expectSame, expectThat } from "../case/expect.ts";
 import { midPass } from "../case/mid-pass.ts";
 import { property } from "../check.ts";
+import type { Answer } from "../history/answer.ts";
 import { readsOf } from "./support/following.ts";
 import { REVOCATION_KINDS, type Revocation, revocation, revoke } from "./support/revocation.ts";
 import { fixed, only, READINGS, SLOW_CASES, SMALL } from "./support/shapes.ts";
@@ -154,6 +155,30 @@ export const LEDGER_CHECKS = [
         `at most ${left ?? 0}`,
         counted,
       );
+    },
+  }),
+
+  property({
+    id: "what-a-run-touched",
+    covers: ["ledger.subject"],
+    ...only(at(100, 1_000)),
+    async run(context, range) {
+      const { owner, artifact, lease } = await context.leased(SMALL);
+      const stranger = await owner.namesake();
+      await lease.by(stranger).read(range);
+      const calls = [lease.opened as Answer, await lease.read(range), await lease.call(context.offered("peek"), range)];
+      if (context.hasTransfer) calls.push(await lease.transfer());
+      calls.push(await lease.close());
+      const runs = runsOf(await owner.events());
+      for (const { tool, runId } of calls) {
+        const isRead = tool === "read_range" || tool === "peek";
+        const due = { artifact_id: artifact.id, ...(tool !== "peek" && { lease_id: lease.id }), ...(isRead && range) };
+        const last = runs.get(runId)?.findLast(isLast);
+        const named = Object.fromEntries(Object.keys(due).map((name) => [name, last?.[name]]));
+        if (last) expectSame(named, due, "a run's last event does not name what it touched");
+      }
+      const leak = (await stranger.events()).find((event) => JSON.stringify(event).includes(artifact.id));
+      expectThat(!leak, "an event names an artifact that its caller had no right to", "no such id", leak);
     },
   }),
 

@@ -7,7 +7,7 @@ import { poll } from "../../targets/clock.ts";
 import { keepBusy, times, upTo } from "../../targets/loops.ts";
 import { median } from "../../targets/percentile.ts";
 import type { Lease } from "../case/caller.ts";
-import { type Cost, costOf, report } from "../case/cost.ts";
+import { BEYOND_GARBAGE_BYTES, type Cost, costOf, report } from "../case/cost.ts";
 import { expectThat } from "../case/expect.ts";
 import { idleTree } from "../case/watching.ts";
 import { property } from "../check.ts";
@@ -17,7 +17,6 @@ import { fixed } from "./support/shapes.ts";
 const IMPOSSIBLE_BYTES_PER_MS = 8_000_000;
 /** A pass over less could be mistaken for the loading of code, or for garbage that waits to be collected. */
 const STANDS_OUT_BYTES = 8 * MIB;
-const BEYOND_GARBAGE_BYTES = 128 * MIB;
 const READS = 5;
 const DAMAGES: Damage[] = [flip(200_000), { kind: "cut", to: 100 }, { kind: "directory" }];
 

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { aim, spot } from "../../../fixtures/generators/ranges.ts";
-import { ARTIFACTS, type Calling, DAMAGES, LEASE_IDS, PRINCIPALS, type Step } from "./program.ts";
+import { anyAsking } from "../../../fixtures/generators/transfers.ts";
+import { ARTIFACTS, type Calling, DAMAGES, LEASE_IDS, PRINCIPALS, type Step, TIMED_ARTIFACTS } from "./program.ts";
 
 const one = fc.constantFrom;
 const principal = fc.nat(PRINCIPALS - 1);
@@ -29,6 +30,23 @@ export const ACTIONS = {
   reuse: fc.oneof(step({ do: one("retry"), ttl: one("long", "shorter") }), step({ do: one("retry"), artifact })),
   peek: step({ do: one("peek"), aim }),
   invalid: step({ do: one("invalid"), tool: fc.nat(3), spoiling: fc.nat(999) }),
+  transfer: fc.oneof(
+    { weight: 3, arbitrary: step({ do: one("transfer"), asking: anyAsking }) },
+    { weight: 1, arbitrary: step({ do: one("hold"), span: one(1, 2), transfer: one(true) }) },
+  ),
+  deletion: fc.oneof(plain("delete"), plain("delete"), plain("upload again")),
+  times: fc.oneof(
+    {
+      weight: 3,
+      arbitrary: step({
+        do: one("open"),
+        artifact: one(...TIMED_ARTIFACTS),
+        ttl: one("long", "long", "brief"),
+        by: principal,
+      }),
+    },
+    { weight: 1, arbitrary: step({ do: one("outlast"), collection: fc.boolean() }) },
+  ),
   withdraw: plain("withdraw"),
   renew: plain("renew"),
   policy: plain("change policy"),

@@ -1,5 +1,6 @@
 import * as inputs from "../../../fixtures/generators/inputs.ts";
 import { at, rangeOf } from "../../../fixtures/generators/ranges.ts";
+import { headersOf } from "../../../fixtures/generators/transfers.ts";
 import { cut, type Fields } from "../../../spec/judges/finding.ts";
 import type { Outcome } from "../../../spec/judges/history.ts";
 import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
@@ -62,17 +63,18 @@ export class Calls {
 
   /** Sets up what a call needs, and gives the function that sends it. */
   async prepare(
-    step: StepOf<"open" | "retry" | "read" | "peek" | "close" | "invalid">,
+    step: StepOf<"open" | "retry" | "read" | "peek" | "close" | "invalid" | "transfer">,
   ): Promise<() => Promise<Answer>> {
     if (step.do === "open") return this.prepareOpen(step);
     const picked = await this.leaseOf(step);
     const lease = picked.by(await this.callerOf(step));
     if (step.do === "invalid") return () => this.sendInvalid(lease, step);
     if (step.do === "close") return () => this.send(lease, "close_read", step);
+    if (step.do === "transfer" && this.context.hasTransfer) return () => this.transfer(this.meantBy(lease), step);
     if (step.do !== "retry") {
       // A lease of the same id may be another in the caller's own workspace, or have had another open.
-      const meant = step.do === "read" ? this.meantBy(lease) : lease;
-      return () => this.send(meant, step.do === "read" ? "read_range" : this.context.offered("peek"), step);
+      const meant = step.do === "peek" ? lease : this.meantBy(lease);
+      return () => this.send(meant, step.do === "peek" ? this.context.offered("peek") : "read_range", step);
     }
     const artifact =
       step.artifact === undefined ? undefined : await this.tenant.artifact(await this.whoOf(step), step.artifact);
@@ -122,6 +124,15 @@ export class Calls {
     };
     const hangUp = step.hangUpAfterMs === undefined ? undefined : AbortSignal.timeout(step.hangUpAfterMs);
     return lease.call(tool, range, { change: changes[step.flaw ?? ""], hangUp });
+  }
+
+  private async transfer(lease: Lease, step: StepOf<"transfer">): Promise<Answer> {
+    // Until an open has been answered, the id may stand for the artifact of any, and the bytes could not be judged.
+    if (!lease.opened) return this.send(lease, "read_range", step);
+    const answer = await lease.beginTransfer(headersOf(step.asking ?? {}, lease.artifact.handle));
+    if (step.hangUpAfterMs === undefined) await answer.body?.read();
+    else answer.body?.hangUp();
+    return answer;
   }
 
   /** Which code is right depends on all else that applies, so any refusal will do. */

@@ -1,5 +1,6 @@
 import { groupBy } from "../../../reports/outline.ts";
 import { clockOffset } from "../../../spec/judges/clock.ts";
+import { isOver } from "../../../spec/judges/ledger.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectAllRunsEnd } from "../checks/support/following.ts";
 import { expectReportedEnd } from "../checks/support/reported-end.ts";
@@ -27,7 +28,7 @@ export async function explore(context: CaseContext, programs: Exploration): Prom
     if (opens?.length === 1) expectReportedEnd(context, lease, lease.earliestEnd, lease.latestEnd, offset);
   }
   const wasStopped = context.history.operations.some(({ kind }) => kind === "restart" || kind === "crash");
-  const hungUp = context.recorder.calls.filter(({ outcome, actor }) => outcome === "no answer" && actor);
+  const hungUp = context.recorder.calls.filter((call) => (call.outcome === "no answer" || !isOver(call)) && call.actor);
   if (!context.hasLedger || wasStopped) return;
   for (const workspace of new Set(hungUp.map(({ actor }) => String(actor?.workspace))))
     await expectAllRunsEnd(await context.auditorOf(workspace), 0, true);

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { anyBinary, MIB, unique, uniqueBinary } from "../../../fixtures/generators/binary.ts";
+import { anyBinary, MIB, marked, sizeFrom, unique, uniqueBinary } from "../../../fixtures/generators/binary.ts";
 import { times } from "../../targets/loops.ts";
 import type { Disruption } from "../history/operations.ts";
 import { ACTIONS, DIFFERENCE, type Feature, MANNERS, OPEN, READ } from "./actions.ts";
@@ -27,9 +27,13 @@ const CONTENTS = [
   ),
   uniqueBinary,
   fc.oneof(anyBinary, fc.constant({ size: 0 })),
+  uniqueBinary,
 ];
+/** For programs that see their artifacts' bytes go. */
+const MARKED_CONTENTS = times(CONTENTS.length, () => sizeFrom(100).map(marked));
 /** What is done to old state after a burst, which may have pushed it out of a cache, or made it trusted. */
 const CHANGES = [ACTIONS.close, ACTIONS.withdraw, ACTIONS.policy, ACTIONS.damage, ACTIONS.damage];
+const CLOSES = times<Step>(3, (lease) => ({ do: "close", lease }));
 const FEATURES = [...Object.keys(ACTIONS), ...Object.keys(MANNERS), "twins", "bursts"] as Feature[];
 const isManner = (feature: Feature): feature is keyof typeof MANNERS => feature in MANNERS;
 const isAction = (feature: Feature): feature is keyof typeof ACTIONS => feature in ACTIONS;
@@ -135,6 +139,10 @@ export class Generator {
       steps.push({ do: disruption, span: span.length, holding }, ...span, ...after);
     }
     if (features.includes("expiry")) steps.push({ do: "expire", last: "read" });
-    return JSON.parse(JSON.stringify({ contents: CONTENTS.map((it) => this.draw(it)), steps }));
+    const isOfRetention = this.plan.always?.includes("times");
+    if (isOfRetention)
+      steps.push({ do: "outlast" }, ...this.steps(4, features), ...CLOSES, { do: "outlast", collection: true });
+    const contents = (isOfRetention ? MARKED_CONTENTS : CONTENTS).map((it) => this.draw(it));
+    return JSON.parse(JSON.stringify({ contents, steps }));
   }
 }

@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import type { RequirementId } from "../../../spec/requirements.ts";
 import { type Cost, property, type ServerCheck } from "../check.ts";
 import { explore } from "./explore.ts";
 import { Generator, type Plan } from "./generate.ts";
@@ -29,10 +30,16 @@ class Explorations extends fc.Arbitrary<Exploration> {
   }
 }
 
-function explorer(id: string, cases: number, cost: Cost[], plan: Plan): ServerCheck {
+function explorer(
+  id: string,
+  cases: number,
+  cost: Cost[],
+  plan: Plan,
+  about: RequirementId = "read.result",
+): ServerCheck {
   return property({
     id,
-    covers: ["read.result"],
+    covers: [about],
     supplementary: true,
     exploratory: true,
     cost,
@@ -44,11 +51,19 @@ function explorer(id: string, cases: number, cost: Cost[], plan: Plan): ServerCh
 }
 
 export const EXPLORER_CHECKS = [
-  explorer("explore-calls", 70, ["stream"], { programs: 1, steps: 24, never: ["expiry", "replica"] }),
-  explorer("explore-expiry", 2, ["time"], { programs: 8, steps: 12, always: ["expiry"], never: ["replica"] }),
+  explorer("explore-calls", 70, ["stream"], { programs: 1, steps: 24, never: ["expiry", "times", "replica"] }),
+  explorer("explore-expiry", 2, ["time"], { programs: 8, steps: 12, always: ["expiry"], never: ["times", "replica"] }),
+  explorer(
+    "explore-retention",
+    2,
+    ["time"],
+    { programs: 6, steps: 16, always: ["times", "deletion"], never: ["replica", "bursts", "damage"] },
+    "retention.others",
+  ),
   explorer("explore-disruptions", 2, ["process"], {
     programs: 12,
     steps: 10,
+    never: ["times"],
     chains: [
       ["crash", "restart", "crash"],
       ["restart", "recreate", "restart"],

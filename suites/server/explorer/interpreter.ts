@@ -1,7 +1,9 @@
 import { Inconclusive } from "../../engine/check.ts";
 import { now, poll } from "../../targets/clock.ts";
+import type { Artifact } from "../case/artifact.ts";
 import type { Lease } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
+import { awaitCollection, expectErased } from "../case/erasure.ts";
 import { hold } from "../case/mid-pass.ts";
 import { begin } from "../case/pass-plan.ts";
 import { CutOff } from "../case/retrying-transport.ts";
@@ -30,6 +32,8 @@ export class Interpreter {
   private readonly underWay = new Set<Promise<unknown>>();
   /** While passes are held: the reads that may be waiting. */
   private held?: { reads: Promise<Answer>[] };
+
+  private disrupted = false;
 
   constructor(
     private readonly context: CaseContext,
@@ -67,10 +71,11 @@ export class Interpreter {
       case "read":
       case "peek":
       case "close":
+      case "transfer":
       case "invalid": {
         const answer = (await calls.prepare(step))();
         // Any read may turn out to be of the held artifact, as one of equal contents or on a lease of equal id.
-        const mayBeHeld = this.held !== undefined && ["read", "peek", "invalid"].includes(step.do);
+        const mayBeHeld = this.held !== undefined && ["read", "peek", "transfer", "invalid"].includes(step.do);
         if (mayBeHeld) this.held?.reads.push(answer);
         return this.send(answer, step.together || mayBeHeld);
       }
@@ -85,6 +90,12 @@ export class Interpreter {
       case "damage":
         await tenant.artifacts.settled();
         return this.storage.damage((await calls.leaseOf(step)).artifact, step);
+      case "delete":
+        return context.hasRetention ? this.delete((await calls.leaseOf(step)).artifact, step) : undefined;
+      case "upload again":
+        return this.send(tenant.uploadAgain((await calls.leaseOf(step)).artifact), step.together);
+      case "outlast":
+        return context.hasRetention ? this.outlast(step) : undefined;
       case "repair":
         return this.storage.repair((await calls.leaseOf(step)).artifact);
       case "touch":
@@ -142,6 +153,19 @@ export class Interpreter {
     await Promise.all(this.underWay);
   }
 
+  private async delete(artifact: Artifact, { together, there }: Step): Promise<void> {
+    const owner = await this.calls.principalOf({ by: this.tenant.owned.get(artifact), there });
+    // A file that others share may go with the last of them, so none is left damaged, or is damaged later.
+    for (const it of this.tenant.owned.keys()) if (it.sha256 === artifact.sha256) await this.storage.spare(it);
+    await this.send(owner.delete(artifact), together);
+  }
+
+  private async outlast({ collection }: StepOf<"outlast">): Promise<void> {
+    const end = Math.max(...[...this.tenant.owned.keys()].map(({ time }) => time?.latestEnd ?? 0));
+    if (end > now()) await this.context.waitUntil(end, "a second after the time of each artifact is up");
+    if (collection && !this.held) await awaitCollection(this.context);
+  }
+
   private async expire(step: StepOf<"expire">): Promise<void> {
     const { context, tenant } = this;
     const lease = tenant.leases.findLast(({ latestEnd }) => latestEnd > now() && latestEnd < now() + LONGEST_WAIT_MS);
@@ -160,7 +184,11 @@ export class Interpreter {
     const { context, calls } = this;
     await this.drain();
     const { artifact } = await calls.leaseOf(step);
-    const send = await calls.prepare({ ...step, do: step.peek ? "peek" : "read", there: false });
+    const send = await calls.prepare({
+      ...step,
+      do: step.transfer ? "transfer" : step.peek ? "peek" : "read",
+      there: false,
+    });
     // Other cases may be reading equal contents, under the same id.
     if (!context.canHold || !artifact.binary.unique) return this.send(send(), true).then(meanwhile);
 
@@ -172,14 +200,17 @@ export class Interpreter {
     await poll(async () => answered() || (await waiting()) > 0, context.timeouts.promptlyMs, context.signal);
     // A pass that waits may also be one of an earlier call that was hung up on.
     const begunBy = context.recorder.calls.some(({ outcome }) => outcome === "no answer") ? undefined : now();
-    if (begunBy && !answered() && context.hasLedger) await this.readers.expectStarted(await calls.principalOf(step));
+    if (begunBy && !answered() && context.hasLedger && !step.transfer)
+      await this.readers.expectStarted(await calls.principalOf(step));
     await meanwhile();
     const outlasted = now();
     this.held = undefined;
     await release();
     for (const answer of await Promise.all(held.reads)) {
       const waited = answer.artifact.id === artifact.id && !answer.operation.toReplica && answer.answeredAt > outlasted;
-      if (waited)
+      const isHeld =
+        answer.tool !== "transfer" || (context.settings.hooks.holdsTransfers && !answer.operation.bodiless);
+      if (waited && isHeld)
         answer.operation.pass = {
           outlasted,
           begunBy: answer === (await first) && answer.sentAt === answer.firstSentAt ? begunBy : undefined,
@@ -193,7 +224,7 @@ export class Interpreter {
     const keepsStreams = step.do === "recreate" && context.target.driver.recreate !== undefined;
     await this.readers.settle(!keepsStreams);
     await shared.meeting.join();
-    const steps = span.filter((it) => it.do !== "subscribe" && it.do !== "expire" && it.do !== "replica");
+    const steps = span.filter((it) => !["subscribe", "expire", "outlast", "replica"].includes(it.do));
     const disrupt = (): Promise<void> => shared.meeting.join(() => shared.disrupt(step.do));
     // New controllers must honour what is done through them, and a kill must lose nothing that came just before it.
     const work = (): Promise<void> =>
@@ -201,12 +232,15 @@ export class Interpreter {
     // A graceful stop would wait for the held pass.
     const holding = (keepsStreams || shared.kills(step.do)) && step.holding;
     await (holding ? this.hold({ do: "hold", span: 0, peek: holding === "peek" }, work) : work());
+    this.disrupted = true;
     await this.checkAgain(false);
   }
 
   private async checkAgain(last: boolean): Promise<void> {
     await this.drain();
     await audit(this.tenant, this.others);
+    if (this.context.hasLedger && this.disrupted) await this.readers.revisit(this.tenant.workspacesInUse);
     if (last) await this.readers.settle(true);
+    if (last && this.context.hasRetention) await expectErased(this.context, [...this.tenant.owned.keys()]);
   }
 }

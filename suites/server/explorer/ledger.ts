@@ -1,5 +1,6 @@
 import type { Fields } from "../../../spec/judges/finding.ts";
 import { cursorOf, isLast, runsOf } from "../../../spec/judges/history.ts";
+import { isOver, ruleOfLastEvent, ruleOfRun } from "../../../spec/judges/ledger.ts";
 import { judgeSameEvents } from "../../../spec/judges/parity.ts";
 import { CLOSE_REFUSED } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
@@ -43,12 +44,12 @@ export class LedgerReaders {
   /** Every call that has been answered has its last event by now. */
   async look({ workspace }: Caller): Promise<void> {
     const answered = this.context.recorder.calls.filter(
-      ({ actor, runId, outcome }) => actor?.workspace === workspace && runId && outcome !== "unavailable",
+      (call) => call.actor?.workspace === workspace && call.runId && call.outcome !== "unavailable" && isOver(call),
     );
     const events = await this.read(workspace);
     const [started, ended] = [events, events.filter(isLast)].map(runsOf);
     const late = answered.find(({ runId }) => !ended?.has(runId));
-    const requirement = late && started?.has(late.runId) ? "ledger.ended-first" : "ledger.every-call";
+    const requirement = late && (started?.has(late.runId) ? ruleOfLastEvent : ruleOfRun)(late);
     expectThat(
       !late,
       `the last event of ${late?.tool} is not readable after its response`,
@@ -56,6 +57,18 @@ export class LedgerReaders {
       "none",
       requirement,
     );
+  }
+
+  /** Asks in each way for old runs, which a server may look up in an index that it rebuilds when it starts. */
+  async revisit(workspaces: string[]): Promise<void> {
+    for (const workspace of workspaces) {
+      const auditor = await this.context.auditorOf(workspace);
+      const runs = [...runsOf(await this.read(workspace)).keys()].map(String);
+      const chosen = new Set([runs[0], runs[runs.length >> 1], runs.at(-1)].flatMap((it) => it ?? []));
+      await Promise.all([...chosen].map((runId) => this.context.recorder.page(auditor, {}, runId, true)));
+      if (runs.length > 0 && auditor.target.driver.stream)
+        await this.subscribe(auditor, auditor, { do: "subscribe", run: -1 }, false);
+    }
   }
 
   /** A pass is being held, so its read has started. */

@@ -1,5 +1,6 @@
 import type { Binary } from "../../../fixtures/generators/binary.ts";
 import type { Aim, Spot } from "../../../fixtures/generators/ranges.ts";
+import type { Asking } from "../../../fixtures/generators/transfers.ts";
 import type { Disruption } from "../history/operations.ts";
 
 // A program is plain data, and says nothing of what should come of it: the model judges that. Any part of one is a
@@ -11,6 +12,8 @@ export const PRINCIPALS = 4;
 export const LEASE_IDS = 4;
 /** Artifact 0 has equal contents in both workspaces, and artifact 1 repeats them. */
 export const ARTIFACTS = 4;
+/** These two are retained for a short time, where the target can do that. The first repeats the contents of artifact 0. */
+export const TIMED_ARTIFACTS = [4, 5];
 
 export type Flaw = "wrong hash" | "wrong length" | "past the end" | "foreign artifact" | "unknown id";
 export type Ttl = "long" | "shorter" | "brief";
@@ -61,6 +64,13 @@ export type Step = Calling &
     | { do: "retry"; artifact?: number; ttl?: Ttl }
     | { do: "read" | "peek"; aim?: Aim }
     | { do: "close" }
+    /** A target with no transfers gets a read. */
+    | { do: "transfer"; asking?: Asking }
+    | { do: "delete" }
+    /** Uploads the contents of a lease's artifact again, and later steps take the new one for it. */
+    | { do: "upload again" }
+    /** Waits until the time of the artifacts is up, or also until the server has removed what has ended. */
+    | { do: "outlast"; collection?: boolean }
     | { do: "withdraw" | "renew" | "change policy" | "repair" | "stall" | "leave" | "look" | "replica" }
     /** Changes the file's times or mode, which is no damage. */
     | { do: "touch"; mode?: boolean }
@@ -71,7 +81,7 @@ export type Step = Calling &
     /** Before the lease ends, it may be read or retried once more. */
     | { do: "expire"; last?: "read" | "retry" }
     /** Holds a pass while the next `span` steps are taken. */
-    | { do: "hold"; span: number; peek?: boolean; aim?: Aim }
+    | { do: "hold"; span: number; peek?: boolean; transfer?: boolean; aim?: Aim }
     | { do: "damage"; how: (typeof DAMAGES)[number]; spot?: Spot; orRepair?: boolean }
     | { do: "burst"; of: (typeof BURSTS)[number]; count: number }
     /** It follows the next `span` steps at once, and cuts off those that are not waited for, or a pass that is held. */
@@ -81,7 +91,7 @@ export type Step = Calling &
 export type StepOf<Do extends Step["do"]> = Step & { do: Do };
 
 export interface Program {
-  /** The contents of artifacts 0, 2 and 3. */
+  /** The contents of artifacts 0, 2, 3 and 5. */
   contents: Binary[];
   steps: Step[];
 }

@@ -22,6 +22,8 @@ function damageOf({ how, spot }: StepOf<"damage">, { size, file }: Artifact): Da
 /** Damages and repairs a program's artifacts, where that can be done and no other case can suffer. */
 export class Storage {
   private readonly damaged = new Set<Artifact>();
+  /** The hashes of contents that are left alone. */
+  private readonly spared = new Set<string>();
 
   constructor(private readonly context: CaseContext) {}
 
@@ -30,16 +32,22 @@ export class Storage {
     await this.repair(artifact);
     const { binary, size, file } = artifact;
     const reachable = file ? file.inPlace : this.context.target.driver.tamper !== undefined;
-    if (!reachable || !binary.unique || size < SALT_BYTES) return;
+    if (!reachable || artifact.mayEnd || this.spared.has(artifact.sha256) || !binary.unique || size < SALT_BYTES)
+      return;
     this.damaged.add(artifact);
     await artifact.damage(damageOf(step, artifact));
   }
 
-  touch({ file, name }: Artifact, { mode }: StepOf<"touch">): void {
-    if (!file?.inPlace || [...this.damaged].some((it) => it.file === file)) return;
+  touch({ file, name, sha256 }: Artifact, { mode }: StepOf<"touch">): void {
+    if (!file?.inPlace || this.spared.has(sha256) || [...this.damaged].some((it) => it.file === file)) return;
     if (mode) file.toggleMode(0o022);
     else file.roundTimes(600);
     this.context.steps.add(`give the file of ${name} another ${mode ? "mode" : "time"}`);
+  }
+
+  async spare(artifact: Artifact): Promise<void> {
+    this.spared.add(artifact.sha256);
+    await this.repair(artifact);
   }
 
   async repair(artifact: Artifact): Promise<void> {

@@ -1,6 +1,8 @@
 import type { Fields } from "../../../spec/judges/finding.ts";
 import type { CallExchange, PageExchange } from "../../../spec/judges/history.ts";
+import type { RequestFields } from "../../../spec/judges/http/exchange.ts";
 import type { Tool } from "../../../spec/protocol.ts";
+import type { RequirementId } from "../../../spec/requirements.ts";
 import type { Handle } from "../../../spec/schemas/calls.ts";
 import type { Step } from "../../engine/step-log.ts";
 import type { RawBody } from "../../targets/driver.ts";
@@ -23,6 +25,8 @@ export interface Contents {
   size: number;
   mediaType: string;
   everDamaged: boolean;
+  /** It has a time, or its deletion has been asked for. */
+  mayEnd: boolean;
 }
 
 /** How to send a call, where that is not the plain way. */
@@ -47,6 +51,18 @@ export interface CallRequest extends Sending {
   /** What a success must be about, and the block size that its lease announced. */
   artifact: Contents;
   blockBytes?: number;
+}
+
+export interface TransferAsking {
+  leaseId: string;
+  label: string;
+  artifact: Contents;
+  headers?: RequestFields;
+  /** `unavailable` is taken for its answer, and it is not tried again. */
+  mayBeBusy?: boolean;
+  quiet?: boolean;
+  /** What a body breaks that is ended early, or left hanging. */
+  ifBroken?: RequirementId;
 }
 
 export interface Told {

@@ -2,6 +2,13 @@ import type { Finding } from "../../../spec/judges/finding.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import type { CaseScope } from "../case/scope.ts";
 import { type Judgement, judgeHistory } from "../model/judge.ts";
+import type { Operation } from "./operations.ts";
+
+/** For findings about events and about artifacts: what is to blame if they show only after a restart, a kill or a loss of power. */
+const SURVIVALS: [RegExp, RequirementId[]][] = [
+  [/^(ledger|page|stream)\./, ["durable.events", "crash.events", "power.events"]],
+  [/^(open\.result|read\.|peek\.result)/, ["durable.artifacts", "crash.state", "power.state"]],
+];
 
 /**
  * Has the model judge a case's history. A wrong answer that the check has reported gets the model's diagnosis, and any
@@ -27,13 +34,18 @@ export function diagnose({ history, recorder, steps }: CaseScope): Judgement {
       answer.step,
     );
   }
-  // The judges of the ledger know nothing of disruptions.
-  const kinds = history.operations.map(({ kind }) => kind);
-  const survival: RequirementId[] = [];
-  if (kinds.includes("restart") || kinds.includes("recreate")) survival.push("durable.events");
-  if (kinds.includes("crash")) survival.push("crash.events");
-  if (kinds.includes("power loss")) survival.push("power.events");
-  for (const finding of asserted)
-    if (/^(ledger|page|stream)\./.test(finding.requirement)) finding.circumstances ??= survival;
+  // The judges of results and of the ledger know nothing of disruptions.
+  const outlasted = (at = Infinity): Operation["kind"][] =>
+    history.operations.filter(({ sentAt }) => sentAt < at).map(({ kind }) => kind);
+  for (const finding of asserted) {
+    const [durable, crash, power] = SURVIVALS.find(([about]) => about.test(finding.requirement))?.[1] ?? [];
+    const kinds = outlasted(steps.culpritOf(finding)?.answeredAt);
+    const met = [
+      (kinds.includes("restart") || kinds.includes("recreate")) && durable,
+      kinds.includes("crash") && crash,
+      kinds.includes("power loss") && power,
+    ];
+    if (durable) finding.circumstances ??= met.filter((it): it is RequirementId => Boolean(it));
+  }
   return judgement;
 }

@@ -41,7 +41,7 @@ export function judgeResult(
       lease_id: input.lease_id,
       artifact_sha256: input.artifact_sha256,
       state: "closed",
-      artifact_deleted: false,
+      artifact_deleted: artifact.mayEnd && data.artifact_deleted === true,
     };
     return { findings: [...differingFields("close.result", data, expected)] };
   }

@@ -1,6 +1,6 @@
 import type { Fields } from "../../../spec/judges/finding.ts";
 import type { Actor, Outcome } from "../../../spec/judges/history.ts";
-import type { Tool } from "../../../spec/protocol.ts";
+import type { RunTool } from "../../../spec/protocol.ts";
 import type { Handle } from "../../../spec/schemas/calls.ts";
 
 // A history is plain data: all that was done to a target, with the harness's own times.
@@ -25,7 +25,8 @@ export type SetUp =
   | ({ kind: "grant" } & Actor)
   | ({ kind: "withdrawal" } & Actor)
   | { kind: "policy change"; workspace: string }
-  | ({ kind: "retain"; workspace: string; artifact_id?: string } & Omit<Handle, "artifact_id">)
+  | ({ kind: "retain"; workspace: string; artifact_id?: string; keepSeconds?: number } & Omit<Handle, "artifact_id">)
+  | ({ kind: "deletion"; workspace: string } & Handle)
   | ({ kind: "damage"; how: "changed" | "resized" | "missing" | "replaced"; at?: number } & Handle)
   | ({ kind: "repair" } & Handle)
   | { kind: Disruption | "power loss" }
@@ -33,7 +34,7 @@ export type SetUp =
 
 export interface Call extends Span {
   kind: "call";
-  tool: Tool | "page";
+  tool: RunTool | "page";
   /** None for a token that was never issued. */
   caller?: Grantee;
   input: Fields;
@@ -42,6 +43,10 @@ export interface Call extends Span {
   outcome: Outcome;
   /** Of its result, what a later call can depend on. */
   result?: { lease_id?: unknown; expires_at_epoch?: unknown };
+  /** A transfer ends with its head. This one had no content, and so needed no pass. */
+  bodiless?: boolean;
+  /** When the server cut a transfer's body off, where no stall of its reader explains that. */
+  cutOffAt?: number;
   /** It went to a second process. */
   toReplica?: boolean;
   /** Its pass was seen to be under way at `begunBy`, and not to have ended at `outlasted`. */

@@ -1,5 +1,5 @@
 import { type Fields, type Finding, finding } from "../../../spec/judges/finding.ts";
-import { callsWithoutEnd, judgeLedger, type LedgerHistory } from "../../../spec/judges/ledger.ts";
+import { callsWithoutEnd, judgeLedger, type LedgerHistory, ruleOfLastEvent } from "../../../spec/judges/ledger.ts";
 import { judgePagesInHindsight } from "../../../spec/judges/pages.ts";
 import { Caller } from "../case/caller.ts";
 import type { CaseScope } from "../case/scope.ts";
@@ -47,7 +47,7 @@ export async function reconcile(context: CaseScope, workspace: string): Promise<
     const late = unended.find((call) => !callsWithoutEnd(history).includes(call));
     if (late)
       steps.report([
-        finding("ledger.ended-first", `the last event of ${late.tool} came after its response`, "before it", "later"),
+        finding(ruleOfLastEvent(late), `the last event of ${late.tool} came after its response`, "before it", "later"),
       ]);
   }
   const pages = recorder.pages.filter(({ actor }) => actor?.workspace === workspace);

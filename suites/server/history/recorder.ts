@@ -1,58 +1,22 @@
 import { rangeClass } from "../../../fixtures/generators/ranges.ts";
-import { cut, type Fields, fieldsOf, finding, show } from "../../../spec/judges/finding.ts";
+import { cut, type Fields, fieldsOf, show } from "../../../spec/judges/finding.ts";
 import type { Exchange, Reply } from "../../../spec/judges/history.ts";
 import { judgePage } from "../../../spec/judges/pages.ts";
-import { judgeWire, showReply } from "../../../spec/judges/wire.ts";
+import { judgeWire } from "../../../spec/judges/wire.ts";
 import { DEFAULT_PAGE_LIMIT, INLINE_LIMIT_BYTES } from "../../../spec/limits.ts";
 import { ledgerPath, TOOL_PATHS } from "../../../spec/protocol.ts";
 import { INPUTS } from "../../../spec/schemas/calls.ts";
 import type { Delivery } from "../../../spec/schemas/evidence.ts";
 import { PageQuery } from "../../../spec/schemas/ledger.ts";
 import { Inconclusive, Lacking } from "../../engine/check.ts";
-import type { Step, StepLog } from "../../engine/step-log.ts";
 import type { RawBody } from "../../targets/driver.ts";
-import type { Target } from "../../targets/target.ts";
-import type { RetryingTransport } from "../case/retrying-transport.ts";
-import type { RunSettings } from "../case/settings.ts";
-import type { Answer, CallRequest, PageAnswer, Sender } from "./answer.ts";
-import type { History } from "./history.ts";
+import type { Answer, CallRequest, PageAnswer, Sender, TransferAsking } from "./answer.ts";
 import { judgeResult } from "./judge-call.ts";
 import { judgeMcpResult } from "./judge-mcp.ts";
-import type { LeakFinder } from "./leaks.ts";
-import type { Call } from "./operations.ts";
-
-/** The parts of a case that the recorder writes to. */
-export interface Recording {
-  target: Target;
-  settings: RunSettings;
-  /** The revision of MCP that the calls use. */
-  revision?: string;
-  transport: RetryingTransport;
-  steps: StepLog;
-  history: History;
-  leaks: LeakFinder;
-}
+import { judgeAnyAnswer, noteCall, type Recording, stepOf } from "./recording.ts";
+import { recordTransfer, type TransferAnswer } from "./transfer.ts";
 
 const MOST_DELIVERIES = 200;
-
-function stepOf(
-  caller: Sender,
-  what: () => string,
-  request: () => string,
-  { reply, outcome, sentAt, answeredAt }: Exchange,
-  silence?: string,
-): Step {
-  return {
-    sentAt,
-    answeredAt,
-    caller: caller.name,
-    text: () => `${caller.name}: ${what()} → ${outcome}`,
-    exchange: () => ({
-      request: `${caller.name}: ${request()}`,
-      response: reply ? showReply(reply) : `no answer: ${silence}`,
-    }),
-  };
-}
 
 /** HTTP lets a server refuse a body of undeclared length in its own words, and give up on a spoiled connection. */
 const mayBeMishandled = (raw?: RawBody): boolean => raw?.framing === "chunked" || raw?.connection !== undefined;
@@ -118,7 +82,7 @@ export class Recorder {
         input,
         runId: typeof run_id === "string" ? run_id : undefined,
         byteLength: artifact.size,
-        operation: this.note(caller, exchange, {
+        operation: noteCall(this.context, caller, exchange, {
           tool,
           input,
           irregular: !wellFormed || (raw !== undefined && exchange.outcome !== "ok"),
@@ -146,6 +110,12 @@ export class Recorder {
     });
   }
 
+  /** Resolves once the answer's head has come. */
+  async transfer(caller: Sender, asking: TransferAsking): Promise<TransferAnswer> {
+    if (this.ended) throw new Inconclusive("the case has ended");
+    return recordTransfer(this.context, caller, asking, (answer) => this.calls.push(answer));
+  }
+
   /** `quiet` keeps the page out of the steps, where it is only how the suite looks at the ledger. */
   page(caller: Sender, query: Record<string, string | number>, runId?: string, quiet = false): Promise<PageAnswer> {
     if (!caller.target.driver.page) throw new Lacking("the driver does not offer the ledger's pages");
@@ -162,7 +132,7 @@ export class Recorder {
         after: Number(query.after ?? 0),
         limit: Number(query.limit ?? DEFAULT_PAGE_LIMIT),
         ofRun: runId,
-        operation: this.note(caller, exchange, { tool: "page", input: { runId }, irregular: !wellFormed }),
+        operation: noteCall(this.context, caller, exchange, { tool: "page", input: { runId }, irregular: !wellFormed }),
         items: Array.isArray(items) ? items.map(fieldsOf) : [],
         silence,
         asked: runId ? "a run's page" : "a page",
@@ -176,51 +146,23 @@ export class Recorder {
     });
   }
 
-  private note(
-    { actor, target }: Sender,
-    exchange: Exchange,
-    request: Pick<Call, "tool" | "input" | "irregular">,
-  ): Call {
-    const { sentAt, answeredAt, outcome, data } = exchange;
-    return this.context.history.note({
-      kind: "call",
-      ...request,
-      caller: actor,
-      sentAt,
-      endedAt: outcome === "no answer" ? Infinity : answeredAt,
-      // A refusal during a storage failure says no more than this one does.
-      outcome: exchange.excused && outcome !== "no answer" ? "unavailable" : outcome,
-      result: { lease_id: data.lease_id, expires_at_epoch: data.expires_at_epoch },
-      toReplica: target !== this.context.target,
-    });
-  }
-
   private obstacleTo({ target: { driver } }: Sender, { tool, raw }: CallRequest): Inconclusive | undefined {
     if (this.ended) return new Inconclusive("the case has ended");
     if (driver.tools?.includes(tool) === false) return new Lacking(`the driver does not offer ${tool}`);
     return raw && !driver.post ? new Lacking("the driver sends no raw HTTP bodies") : undefined;
   }
 
-  private judgeCall(answer: Answer, reply: Reply, { raw, blockBytes }: CallRequest): void {
-    const { steps, leaks } = this.context;
-    const { tool, input, outcome, runId, step, artifact } = answer;
+  private judgeCall(answer: Answer, reply: Reply, { tool, raw, blockBytes }: CallRequest): void {
+    const { steps } = this.context;
+    const { input, outcome, runId, step, artifact } = answer;
     steps.reach("outcome", outcome);
     steps.reach("call", tool);
     if (!mayBeMishandled(raw))
       steps.report(judgeWire(answer, reply, (raw?.bytes.length ?? 0) > INLINE_LIMIT_BYTES), step);
     const listing = this.context.settings.mcp?.get(this.context.revision);
     if (listing) steps.report(judgeMcpResult(answer, listing instanceof Map ? listing.get(tool) : undefined), step);
-    if (runId && !this.context.settings.isNewRunId(runId, this.context.target)) {
-      steps.report([finding("wire.run-id", "a run_id was given out twice", "a new id", runId)], step);
-    }
-    if (outcome !== "ok") {
-      const leak = leaks.bytesIn(
-        JSON.stringify(reply.body ?? reply.text ?? "") + ((reply.isError && reply.text) || ""),
-      );
-      if (leak)
-        steps.report([finding("wire.no-bytes-on-failure", "a failure holds artifact bytes", "none", leak)], step);
-      return;
-    }
+    judgeAnyAnswer(this.context, answer);
+    if (outcome !== "ok") return;
     // The success of a call that had to be refused is for its check to report.
     const { artifact_id = artifact.id, offset = 0 } = input;
     if (answer.operation.irregular || artifact_id !== artifact.id || Number(offset) > artifact.size) return;

@@ -67,7 +67,7 @@ export function damageReasons(index: HistoryIndex, call: Call, artifact: Retaine
       surelyBefore(it, call.sentAt) &&
       storage.every((other) => other.kind === "damage" || other.endedAt < it.sentAt),
   );
-  if (!damage || call.tool === "open_read") {
+  if (!damage || call.tool === "open_read" || call.bodiless) {
     const overlaps = changes.some(({ kind, endedAt }) => kind === "damage" && endedAt > call.sentAt);
     const inThePass = changes.some((it) => it.kind === "damage" && isWithin(it, call.pass));
     const also: RequirementId[] = inThePass ? ["integrity.right-bytes"] : [];
@@ -75,7 +75,7 @@ export function damageReasons(index: HistoryIndex, call: Call, artifact: Retaine
   }
 
   const others = index.callsPinning(artifact.artifact_sha256).filter((it) => it !== call && it.sentAt < call.endedAt);
-  const passes = others.filter(({ tool }) => tool === "read_range" || tool === "peek");
+  const passes = others.filter(({ tool }) => tool === "read_range" || tool === "peek" || tool === "transfer");
   // A server may put a damaged file away, so only the first call to meet it knows its code.
   const isFirst =
     changes.length === 1 &&

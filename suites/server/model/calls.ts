@@ -6,7 +6,8 @@ import { arrivalReasons, artifactOf, damageReasons, offsetReasons, pinReasons, t
 import type { HistoryIndex } from "./history-index.ts";
 import { earliestEnd } from "./lease-end.ts";
 import { endReasons, isSameOpen, type Lease, type LeaseId, policyReasons, renewalReasons } from "./leases.ts";
-import { may, must, type Reason, WITHDRAWN } from "./reasons.ts";
+import { GONE, may, must, type Reason, WITHDRAWN } from "./reasons.ts";
+import { deletionReasons, mayHaveEnded, timeMayBeUp, timeReasons } from "./retention.ts";
 
 /** What the spec says of one call. */
 export interface Rules {
@@ -54,6 +55,13 @@ function ofOpen(index: HistoryIndex, call: Call, { workspace }: Grantee, id: Lea
         ...arrivalReasons(call, artifact),
         ...pinReasons(call, artifact, "open.pins"),
         ...damageReasons(index, call, artifact),
+        ...deletionReasons(index, call, artifact, Math.min(lease?.from ?? Infinity, call.sentAt)),
+        ...timeReasons(
+          index,
+          call,
+          artifact,
+          id.attempts.some((it) => it !== call && it.sentAt < call.endedAt),
+        ),
       ]
     : [noRight(index.retainsOf(call.input.artifact_id).length > 0, "artifact")];
   const isRetry = lease !== undefined && lease.open !== call && lease.from < call.endedAt;
@@ -82,7 +90,7 @@ function ofReadOrClose(
   caller: Grantee,
   { lease, attempts }: LeaseId,
 ): Rules | undefined {
-  const success = call.tool === "read_range" ? "read.result" : "close.result";
+  const success = call.tool === "close_read" ? "close.result" : "read.result";
   if (!lease && attempts.some((it) => it.caller?.principal === caller.principal && it.sentAt < call.endedAt))
     return undefined;
   if (lease?.owner.principal !== caller.principal || lease.from > call.endedAt) {
@@ -95,9 +103,10 @@ function ofReadOrClose(
   const unopened = may(lease.by > call.sentAt, "being opened", "scope_denied");
   if (call.tool === "close_read") {
     const stale = permitted(policyReasons(index, call, caller.workspace, lease));
+    const pins = pinReasons(call, artifact, "close.refused");
     const reasons = [
       ...unopened,
-      ...pinReasons(call, artifact, "close.refused"),
+      ...(mayHaveEnded(index, call, artifact) ? permitted(pins) : pins),
       ...stale,
       ...renewalReasons(index, call, lease),
     ];
@@ -106,7 +115,8 @@ function ofReadOrClose(
   const reasons = [
     ...unopened,
     ...endReasons(index, call, lease),
-    ...pinReasons(call, artifact, "read.pin"),
+    ...deletionReasons(index, call, artifact, lease.from),
+    ...(call.tool === "transfer" ? [] : pinReasons(call, artifact, "read.pin")),
     ...offsetReasons(call, artifact),
     ...damageReasons(index, call, artifact),
   ];
@@ -125,6 +135,8 @@ function ofPeek(index: HistoryIndex, call: Call, caller: Grantee): Rules {
     ...pinReasons(call, artifact, "open.pins"),
     ...offsetReasons(call, artifact),
     ...damageReasons(index, call, artifact),
+    ...deletionReasons(index, call, artifact),
+    ...timeReasons(index, call, artifact),
     ...policyReasons(index, call, caller.workspace, { from: call.sentAt, by: call.pass?.begunBy ?? call.endedAt }),
     ...may(wasRenewed(index, caller, call.sentAt, call), "from before a renewal", ...WITHDRAWN, "state_mismatch"),
     ...may(call.endedAt > earliestEnd(call.sentAt, PEEK_TTL_SECONDS), "expired meanwhile", "scope_denied"),
@@ -132,11 +144,19 @@ function ofPeek(index: HistoryIndex, call: Call, caller: Grantee): Rules {
   return { reasons, success: "peek.result", artifact };
 }
 
+function ofTransfer(rules: Rules): Rules {
+  const ruleOf = ({ breaks, applies }: Reason): RequirementId =>
+    applies ? "transfer.recheck" : breaks?.startsWith("integrity.") ? "transfer.verified" : "transfer.admission";
+  const reasons = rules.reasons.flatMap((it) => (it.breaks ? restated([it], ruleOf(it)) : permitted([it])));
+  return { ...rules, reasons, success: "transfer.bytes" };
+}
+
 /** All that the spec says of a regular call, given the rest of the history. Nothing, where that is not enough to judge it. */
 export function rulesFor(index: HistoryIndex, call: Call, id: LeaseId | undefined): Rules | undefined {
   const { tool, caller } = call;
   if (!caller) {
     const reasons = must(true, "an unknown token", "access.token", "unauthenticated");
+    if (tool === "transfer") return ofTransfer({ reasons, success: "access.token" });
     return { reasons: tool === "page" ? restated(reasons, "page.access") : reasons, success: "access.token" };
   }
   const access = accessReasons(index, call, caller);
@@ -153,5 +173,10 @@ export function rulesFor(index: HistoryIndex, call: Call, id: LeaseId | undefine
   }
   if (!id || call.endedAt > id.knownUntil) return undefined;
   const rules = tool === "open_read" ? ofOpen(index, call, caller, id) : ofReadOrClose(index, call, caller, id);
-  return rules && { ...rules, reasons: [...access, ...rules.reasons] };
+  if (!rules) return undefined;
+  const reasons = [...access, ...rules.reasons];
+  // Whatever ends the last lease of an artifact whose time is up may have ended the artifact.
+  if (tool !== "close_read" && rules.artifact && reasons.length > 0 && timeMayBeUp(index, call, rules.artifact))
+    reasons.push(...may(true, "its time perhaps up", ...GONE));
+  return tool === "transfer" ? ofTransfer({ ...rules, reasons }) : { ...rules, reasons };
 }

@@ -5,6 +5,7 @@ import type { HistoryIndex } from "./history-index.ts";
 import { latestEnd } from "./lease-end.ts";
 import type { LeaseId } from "./leases.ts";
 import type { Reason } from "./reasons.ts";
+import { equalOneEnded, mayHaveEnded, timeIsUp, wasDeletedElsewhere } from "./retention.ts";
 
 /** Something that came before a call and leaves its right answer as it is, with the requirement that says so. */
 export type Circumstance = [name: string, requirement?: RequirementId];
@@ -30,16 +31,21 @@ function ofDistance({ index, call, rules: { lease, artifact }, reason }: Judged)
     span.sentAt > (stored?.endedAt ?? call.caller?.grantedAt ?? Infinity) && span.sentAt < call.endedAt;
   const kinds = new Set(index.disruptions.filter(between).map(({ kind }) => kind));
   const isRevocation = reason?.since !== undefined && reason.since !== lease?.open && !reason.name.startsWith("bytes");
-  const durable = isRevocation
+  const isRetention =
+    [reason?.breaks, reason?.applies].some((it) => it?.startsWith("retention.")) || (!reason && artifact?.keepSeconds);
+  const plainly = isRevocation
     ? "durable.revocations"
     : lease || reason?.breaks === "scope.lease"
       ? "durable.leases"
       : "durable.artifacts";
+  const [durable, crash, power]: RequirementId[] = isRetention
+    ? Array(3).fill("retention.durable")
+    : [plainly, "crash.state", "power.state"];
   return [
     ...when(kinds.has("recreate"), "after recreation", durable),
     ...when(kinds.has("restart"), "after a restart", durable),
-    ...when(kinds.has("crash"), "after a kill", "crash.state"),
-    ...when(kinds.has("power loss"), "after a loss of power", "power.state"),
+    ...when(kinds.has("crash"), "after a kill", crash),
+    ...when(kinds.has("power loss"), "after a loss of power", power),
     ...when(
       call.toReplica || reason?.since?.toReplica || lease?.open.toReplica,
       "with a replica",
@@ -128,6 +134,20 @@ function ofNeighbours({ index, call, rules: { lease, artifact }, id }: Judged): 
   ];
 }
 
+/** What came of a call's artifact, or of its equals, and must not have stood in the call's way. */
+function ofRetention({ index, call, rules: { artifact, lease } }: Judged): Circumstance[] {
+  if (!artifact) return [];
+  if (call.tool === "close_read")
+    return when(mayHaveEnded(index, call, artifact), "its artifact ended", "retention.close");
+  const isUp = artifact.keepSeconds && timeIsUp(index, call, artifact);
+  return [
+    ...when(isUp && lease, "past its artifact's time", "retention.live-lease"),
+    ...when(wasDeletedElsewhere(index, call, artifact), "deleted in another workspace", "retention.scope"),
+    ...when(equalOneEnded(index, call, artifact), "equal contents ended", "retention.others"),
+    ...when(artifact.keepSeconds && !isUp, "within its artifact's time", "retention.kept"),
+  ];
+}
+
 /** The situations that a call was made in, beside its reasons to be refused. The most telling come first. */
 export function circumstancesOf(judged: Judged): Circumstance[] {
   const { call, rules, reason, id } = judged;
@@ -139,6 +159,6 @@ export function circumstancesOf(judged: Judged): Circumstance[] {
     ...when(call.tool === "read_range" && call.input.offset === artifact?.byte_length, "at the end", "read.at-end"),
     ...when(wasUsed, "used before its end", "lease.never-extended"),
     ...(reason?.also ?? []).map((requirement): Circumstance => [requirement, requirement]),
-    ...(reason ? [] : ofNeighbours(judged)),
+    ...(reason ? [] : [...ofRetention(judged), ...ofNeighbours(judged)]),
   ];
 }

@@ -21,6 +21,8 @@ export class HistoryIndex {
   readonly retainsOf: (artifactId: unknown) => OperationOf<"retain">[];
   /** By the SHA-256, since equal contents may share a file. */
   readonly storageOf: (sha256: unknown) => OperationOf<"retain" | "damage" | "repair">[];
+  /** In every workspace, and by the SHA-256. */
+  readonly deletionsOf: (sha256: unknown) => OperationOf<"deletion">[];
   readonly callsPinning: (sha256: unknown) => Call[];
   /** In every workspace. */
   readonly callsOnLeaseId: (id: unknown) => Call[];
@@ -42,6 +44,7 @@ export class HistoryIndex {
     this.policyChangesIn = lookUp(this.all("policy change"), ({ workspace }) => workspace);
     this.retainsOf = lookUp(this.all("retain"), ({ artifact_id }) => artifact_id);
     this.storageOf = lookUp(this.all("retain", "damage", "repair"), ({ artifact_sha256 }) => artifact_sha256);
+    this.deletionsOf = lookUp(this.all("deletion"), ({ artifact_sha256 }) => artifact_sha256);
     this.callsPinning = lookUp(this.calls, ({ input }) => input.artifact_sha256);
     this.callsOnLeaseId = lookUp(this.calls, leaseIdOf);
     this.closesOf = lookUp(

@@ -75,6 +75,23 @@ function breachOf({ index, call, rules, reason }: Judged, circumstances: Require
   };
 }
 
+/** A body may be cut off for whatever could have had a transfer refused that lasted until then. */
+function breachOfCut({ index, call, id }: Judged, circumstances: RequirementId[]): Breach | undefined {
+  const { cutOffAt: endedAt } = call;
+  if (endedAt === undefined || rulesFor(index, { ...call, endedAt }, id)?.reasons.length !== 0) return undefined;
+  if (index.disruptions.some((it) => it.kind !== "recreate" && it.sentAt < endedAt && it.endedAt > call.sentAt))
+    return undefined;
+  const kind = "a body is cut off for no reason";
+  return {
+    call,
+    requirement: "transfer.bytes",
+    circumstances,
+    kind,
+    expected: "the whole body",
+    actual: "a broken connection",
+  };
+}
+
 /**
  * Judges each answer of a history by all its other operations. A fact binds from when its operation was answered, and may
  * hold from when that was sent. So no order has to be searched for, and the cost is about linear.
@@ -107,11 +124,12 @@ export function judgeHistory(history: readonly Operation[]): Judgement {
     if (binding.length === 1 || rules.reasons.length === 0)
       for (const it of [binding[0]?.breaks ?? rules.success, ...narrower]) judgement.tested.add(it);
 
-    const breach = breachOf(judged, narrower);
+    const breach = breachOf(judged, narrower) ?? breachOfCut(judged, narrower);
     if (!breach) continue;
     judgement.breaches.push(breach);
     // What such an open or close did is anyone's guess, and later answers would only repeat the fault.
-    if (id && call.tool !== "read_range") id.knownUntil = Math.min(id.knownUntil, call.endedAt);
+    if (id && (call.tool === "open_read" || call.tool === "close_read"))
+      id.knownUntil = Math.min(id.knownUntil, call.endedAt);
   }
   return judgement;
 }

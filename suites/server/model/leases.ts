@@ -4,6 +4,7 @@ import { artifactOf, type Retained } from "./artifacts.ts";
 import type { HistoryIndex } from "./history-index.ts";
 import { earliestEnd, latestEnd } from "./lease-end.ts";
 import { may, type Reason, reasonsOf, WITHDRAWN } from "./reasons.ts";
+import { mayHaveEnded } from "./retention.ts";
 
 /** A lease that an open was answered with. It was created at some moment from `from` to `by`. */
 export interface Lease {
@@ -75,8 +76,8 @@ export function leaseIdIn(index: HistoryIndex, workspace: string, id: unknown): 
     (it) =>
       it.tool === "close_read" &&
       it.caller?.principal === owner.principal &&
-      it.input.artifact_sha256 === artifact.artifact_sha256 &&
-      (it.outcome === "ok" || hasNoKnownEffect(it)),
+      (it.outcome === "ok" || hasNoKnownEffect(it)) &&
+      (it.input.artifact_sha256 === artifact.artifact_sha256 || mayHaveEnded(index, it, artifact)),
   );
   const lease = { open, owner, artifact, ttlSeconds: Number(open.input.ttl_seconds), from, by: open.endedAt, closes };
   return { ...seen, lease, knownUntil: Math.min(...unknown.map(({ sentAt }) => sentAt)) };

@@ -3,6 +3,7 @@ import type { RequirementId } from "../../../spec/requirements.ts";
 import type { Call, Span } from "../history/operations.ts";
 
 export const WITHDRAWN: ErrorCode[] = ["scope_denied", "unauthenticated"];
+export const GONE: ErrorCode[] = ["scope_denied", "source_unavailable"];
 export const DAMAGED: ErrorCode[] = ["integrity_failed", "source_unavailable"];
 
 /** A reason to refuse a call. The model lists them all and picks none, as a server is free to. */

@@ -8,6 +8,7 @@ import type { CaseContext } from "../../case/context.ts";
 import { expectNo, expectRefusal, expectSame, expectSuccess, expectThat } from "../../case/expect.ts";
 import { hold } from "../../case/mid-pass.ts";
 import { Stream } from "../../case/stream.ts";
+import { expectGone } from "./retention.ts";
 import { type Revocation, revoke } from "./revocation.ts";
 import { namesOf } from "./shapes.ts";
 import { expectSlice } from "./slices.ts";
@@ -81,6 +82,13 @@ const STATE_FACTS = {
   close: revoked("close"),
   withdrawal: revoked("withdrawal"),
   "policy change": revoked("policy change"),
+  async *deletion(context) {
+    const leased = context.hasRetention ? await context.leased({ ...BINARY, unique: true }) : undefined;
+    yield;
+    await leased?.owner.delete(leased.artifact);
+    yield;
+    if (leased) await expectGone(leased.lease, "retention.durable");
+  },
 } satisfies Record<string, Fact>;
 
 const LEDGER_FACTS = {
