@@ -123,7 +123,7 @@ export const withTargetOptions = (command: Command): Command =>
     .addOption(new Option("--transport <name>", "how calls are sent (default: http)").choices(["http", "mcp"]))
     .option(
       "--profile <list>",
-      `what is claimed, of ${SERVER_PROFILES.join(", ")} (default: the first three where they can be tested, and what the target claims)`,
+      `what is claimed, of ${SERVER_PROFILES.join(", ")} (default: the first three where they can be tested, and what the target claims; a list of later ones adds to that)`,
       profiles,
     )
     .option("--url <url>", "attach to a server that is already running", url)

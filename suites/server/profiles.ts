@@ -10,7 +10,13 @@ export type EnvironmentCondition = Means | "launched" | "power";
  */
 function defaultProfiles(target: Target, claimed: string[] = []): Profile[] {
   const wanted = SERVER_PROFILES.filter((profile) => [...ASSUMED_PROFILES, ...claimed].includes(profile));
-  return wanted.filter((it) => (it === "crash" ? target.canRestart : it !== "power" || !lackFor(target, "strace")));
+  const lacks: Partial<Record<Profile, () => unknown>> = {
+    crash: () => !target.canRestart,
+    power: () => lackFor(target, "strace"),
+    transfer: () => !target.driver.transfer,
+    retention: () => !target.driver.deleteArtifact,
+  };
+  return wanted.filter((it) => !lacks[it]?.());
 }
 
 /** A list that names only profiles which have to be claimed adds to the default, since they all build on `reads`. */

@@ -5,7 +5,7 @@ import { endOf } from "../../../spec/judges/history.ts";
 import type { RequestFields } from "../../../spec/judges/http/exchange.ts";
 import type { ErrorCode } from "../../../spec/protocol.ts";
 import { Lacking } from "../../engine/check.ts";
-import { now } from "../../targets/clock.ts";
+import { now, sleepUntil } from "../../targets/clock.ts";
 import type { Lease } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { assume, DAMAGED, expectThat } from "../case/expect.ts";
@@ -82,7 +82,9 @@ async function expectCutOff(context: CaseContext, kinds: Ending[], at: Point): P
     const { owner, artifact } = await context.retained(unique(size));
     const uncut: Ending[] = [];
     for (const kind of left) {
-      const lease = await (await owner.colleague()).open(artifact, kind === "expiry" ? context.ttl(2) : undefined);
+      const lease = await (await owner.colleague()).open(artifact, kind === "expiry" ? context.ttl(1) : undefined);
+      // A longer stall would let the server cut the reader off for that.
+      if (kind === "expiry") await sleepUntil(lease.latestEnd - STALL_MS, context.signal);
       if (!(await isCutOffBy(context, kind, lease, at))) uncut.push(kind);
     }
     left = uncut;

@@ -21,7 +21,7 @@ test("its programs use every kind of step, and none uses all", () => {
   const programs = EXPLORER_CHECKS.flatMap((check) => casesOf(check, 1, 1)).flat();
   const kinds = programs.map(({ steps }) => new Set(steps.map((step) => step.do)));
   const all = new Set(kinds.flatMap((it) => [...it]));
-  expect(all.size).toBe(24);
+  expect(all.size).toBe(28);
   expect(kinds.filter(({ size }) => size === all.size)).toEqual([]);
 });
 

@@ -30,7 +30,7 @@ const CONTENTS = [
   uniqueBinary,
 ];
 /** For programs that see their artifacts' bytes go. */
-const MARKED_CONTENTS = times(CONTENTS.length, () => sizeFrom(100).map(marked));
+const MARKED_CONTENTS = times(CONTENTS.length, () => sizeFrom(64).map(marked));
 /** What is done to old state after a burst, which may have pushed it out of a cache, or made it trusted. */
 const CHANGES = [ACTIONS.close, ACTIONS.withdraw, ACTIONS.policy, ACTIONS.damage, ACTIONS.damage];
 const CLOSES = times<Step>(3, (lease) => ({ do: "close", lease }));

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { HistoryIndex } from "./history-index.ts";
 import { judgeHistory } from "./judge.ts";
+import { lastNeeded } from "./retention.ts";
 
 // Each operation takes a second's tenth, after the one before it, unless `at` says when it was sent and answered.
 
@@ -26,14 +28,20 @@ const grant = (name, more = {}) => ({ kind: "grant", ...who(name), ...more });
 const withdrawal = (more = {}) => ({ kind: "withdrawal", ...who(), ...more });
 const policy = (more = {}) => ({ kind: "policy change", workspace: "home", ...more });
 const damage = (how, more = {}) => ({ kind: "damage", ...ARTIFACT, how, ...more });
+const transfer = (outcome, more = {}) => call("transfer", { lease_id: "L", artifact_sha256: SHA }, outcome, more);
+const deletion = (more = {}) => ({ kind: "deletion", workspace: "home", ...ARTIFACT, ...more });
+const upload = (more = {}) => ({ kind: "retain", workspace: "home", ...ARTIFACT, ...more });
+/** Artifact T has the same contents, and is retained for 2 s. */
+const TIMED = { artifact_id: "T" };
+const timed = () => upload({ ...TIMED, keepSeconds: 2 });
 const at = (sentAt, endedAt = sentAt + 50) => ({ sentAt, endedAt });
 const CUT_OFF = { endedAt: Infinity };
 
-function judge(steps) {
+function historyOf(steps) {
   const grantedAt = new Map();
   let time = -500;
   const all = [grant("ann"), grant("bob"), grant("zoe"), { kind: "retain", workspace: "home", ...ARTIFACT }, ...steps];
-  const history = all.map(({ by, older, ...step }) => {
+  return all.map(({ by, older, ...step }) => {
     const operation = { ...at(step.sentAt ?? time + 100), ...step };
     time = operation.sentAt;
     if (step.kind === "grant")
@@ -42,8 +50,9 @@ function judge(steps) {
       ? { ...operation, caller: { ...who(by), grantedAt: grantedAt.get(by)[older ? 1 : 0] } }
       : operation;
   });
-  return judgeHistory(history);
 }
+
+const judge = (steps) => judgeHistory(historyOf(steps));
 
 describe("a lawful history", () => {
   test.each([
@@ -162,4 +171,38 @@ test("a requirement is tested only where it alone decides an answer", () => {
       ...closing,
     ]),
   ).toBe(false);
+});
+
+describe("transfers and retention", () => {
+  const held = { ...at(100, 500), pass: { outlasted: 400 } };
+  test.each([
+    ["a body that a close cuts off", [open("ok"), transfer("ok", { cutOffAt: 900 }), close("ok")], []],
+    ["a body that nothing explains", [open("ok"), transfer("ok", { cutOffAt: 900 })], ["transfer.bytes"]],
+    ["a transfer after a close", [open("ok"), close("ok"), transfer("ok")], ["transfer.admission"]],
+    ["one closed in its pass", [open("ok"), transfer("ok", held), close("ok", at(200))], ["transfer.recheck"]],
+    ["one of damaged bytes", [open("ok"), damage("changed"), transfer("ok")], ["transfer.verified"]],
+    ["a 412 for damaged bytes", [open("ok"), damage("changed"), transfer("ok", { bodiless: true })], []],
+    ["either code after a deletion", [open("ok"), deletion(), read("scope_denied"), read("source_unavailable")], []],
+    ["a read after a deletion", [open("ok"), deletion(), read("ok")], ["retention.deleted"]],
+    ["a deletion in the pass", [open("ok"), read("ok", held), deletion(at(200))], ["retention.recheck"]],
+    ["a deletion elsewhere", [deletion({ workspace: "other" }), open("scope_denied")], ["open.result"]],
+    ["an upload that brings an id back", [deletion(), upload(), open("ok"), read("ok")], []],
+    ["one that does not", [deletion(), upload(), open("scope_denied")], ["open.result"]],
+    ["an open within the time", [timed(), open("scope_denied", at(1_500), TIMED)], ["open.result"]],
+    ["an open in the second after it", [timed(), open("scope_denied", at(2_500), TIMED), open("ok", {}, TIMED)], []],
+    ["an open after it", [timed(), open("ok", at(3_500), TIMED)], ["retention.time-up"]],
+    ["a retry after it", [timed(), open("ok", {}, TIMED), open("scope_denied", at(3_500), TIMED), read("ok")], []],
+    ["a live lease after it", [timed(), open("ok", {}, TIMED), read("source_unavailable", at(3_500))], ["read.result"]],
+    ["a closed one after it", [timed(), open("ok", {}, TIMED), close("ok"), read("source_unavailable", at(3_500))], []],
+  ])("%s", (_name, steps, broken) => {
+    expect(judge(steps).breaches.map((it) => it.requirement)).toEqual(broken);
+  });
+
+  test("bytes are needed until the last of their artifacts and leases has ended", () => {
+    const needed = (steps) => Math.round(lastNeeded(new HistoryIndex(historyOf(steps)), SHA) / 1000);
+    expect(needed([timed()])).toBe(Infinity);
+    expect(needed([timed(), deletion()])).toBe(3);
+    expect(needed([timed(), deletion(), open("ok", {}, TIMED)])).toBe(11);
+    expect(needed([timed(), deletion(), open("ok", {}, TIMED), close("ok", at(5_000))])).toBe(5);
+  });
 });
