@@ -4,7 +4,7 @@ import { afterEach, expect, test, vi } from "vitest";
 import { REQUIREMENTS } from "../spec/requirements.ts";
 import { publishToGitHub, renderAnnotations } from "./github.ts";
 import { renderMarkdown } from "./markdown.ts";
-import { failure, hostileRun, reportOf, scratch } from "./testing/runs.ts";
+import { failure, hostileRun, oneCause, reportOf, scratch } from "./testing/runs.ts";
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -49,4 +49,10 @@ test("the summary stays under GitHub's 1 MiB, however much fails", () => {
   const long = "語".repeat(50_000);
   const failures = REQUIREMENTS.map(({ id }) => failure(id, { message: long, log: long }));
   expect(Buffer.byteLength(renderMarkdown(reportOf({ failures })))).toBeLessThan(2 ** 20);
+});
+
+test("a cause has one annotation, which names what follows from it", () => {
+  expect(renderAnnotations(oneCause())).toMatch(
+    /^::error title=rangecheck integrity.every-read::read_range succeeded.*Also fails: integrity.fresh-pass.*\n$/,
+  );
 });

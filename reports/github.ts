@@ -1,7 +1,8 @@
 import { appendFile } from "node:fs/promises";
+import { summaryOf } from "../spec/judges/causes.ts";
 import type { Report } from "../spec/schemas/report.ts";
 import { renderMarkdown } from "./markdown.ts";
-import { type Failure, outline } from "./outline.ts";
+import { type Cause, outline } from "./outline.ts";
 import { counted, plain } from "./text.ts";
 import { messageOf } from "./usage-error.ts";
 
@@ -9,17 +10,25 @@ import { messageOf } from "./usage-error.ts";
 const annotation = (level: "error" | "warning" | "notice", title: string, message: string): string =>
   `::${level} title=rangecheck ${title}::${plain(message).replace(/[%\n]/g, encodeURIComponent)}\n`;
 
-function failureAnnotation({ requirement: { id, level, text }, example }: Failure): string {
-  const { message, expected, actual, replay } = example;
-  const lines = [text, `Found: ${message}`, `Expected: ${expected}`, `Actual: ${actual}`, `Replay: ${replay}`];
+/** GitHub shows ten errors of a step, so there is one for each cause and not for each failure. */
+function causeAnnotation({ requirement: { id, level, text }, example, related, blocked }: Cause): string {
+  const lines = [
+    summaryOf(example),
+    text,
+    `Expected: ${example.expected}`,
+    `Actual: ${example.actual}`,
+    ...related.map((it) => `Also fails: ${it.requirement.id}`),
+    ...blocked.map((it) => `Untested: ${it.id}`),
+    `Replay: ${example.replay}`,
+  ];
   return annotation(level === "must" ? "error" : "warning", id, lines.join("\n"));
 }
 
 export function renderAnnotations(report: Report): string {
-  const { failedMusts, failedShoulds, untested, onTrust, notTried } = outline(report);
+  const { causes, warnings, untested, onTrust, notTried } = outline(report);
   return [
     ...report.problems.map((problem) => annotation("error", "problem", problem)),
-    ...[...failedMusts, ...failedShoulds].map(failureAnnotation),
+    ...[...causes, ...warnings].map(causeAnnotation),
     ...[...untested].map(([reason, musts]) =>
       annotation("error", counted(musts.length, "untested must"), `${musts.map(({ id }) => id).join(", ")}\n${reason}`),
     ),

@@ -1,3 +1,4 @@
+import { summaryOf } from "../spec/judges/causes.ts";
 import type { Report, RequirementResult } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
 import { type Markup, markup } from "./markup.ts";
@@ -18,18 +19,20 @@ function caseOf(requirement: RequirementResult, report: Report): TestCase {
   const trust = report.on_trust.find((it) => it.requirement === id);
   if (status === "pass") return { ...names, output: trust && `on_trust: ${trust.reason}` };
   const example = exampleOf(report, id);
+  const cause = report.causes.find(({ related }) => related.includes(id))?.requirement;
+  const related = report.causes.find((it) => it.requirement === id)?.related ?? [];
+  const found = `${cause ? `follows from ${cause}: ` : ""}${example ? summaryOf(example) : text}`;
   const detail = [
     text,
+    ...(related.length > 0 ? [`This cause also fails ${related.join(", ")}.`] : []),
     ...(status === "waived" ? [hiddenBy(requirement, report)] : status === "fail" && reason ? [reason] : []),
-    ...(example ? ["", ...failureLines(example)] : []),
+    ...(example ? ["", ...failureLines(example, "usual")] : []),
   ].join("\n");
   if (status === "fail" && level === "must") {
-    return { ...names, outcome: { kind: "failure", message: example?.message ?? text, detail } };
+    return { ...names, outcome: { kind: "failure", message: found, detail } };
   }
   const message =
-    status === "fail"
-      ? `failed, but a should does not gate: ${example?.message}`
-      : `${standing(requirement)}: ${reason}`;
+    status === "fail" ? `failed, but a should does not gate: ${found}` : `${standing(requirement)}: ${reason}`;
   return { ...names, outcome: { kind: isUntestedMust(requirement) ? "error" : "skipped", message, detail } };
 }
 
@@ -41,10 +44,12 @@ function element({ classname, name, output, outcome }: TestCase): Markup {
     </testcase>\n`;
 }
 
-/** One test case for each requirement, and one more for each problem of the run. */
+/** One test case for each requirement, with the causes first, and one more for each problem of the run. */
 export function renderJUnit(report: Report): string {
+  const { causes, failedMusts, notTried } = outline(report);
+  const ordered = new Set([...[...causes, ...failedMusts].map((it) => it.requirement), ...report.requirements]);
   const cases = [
-    ...report.requirements.map((requirement) => caseOf(requirement, report)),
+    ...[...ordered].map((requirement) => caseOf(requirement, report)),
     ...report.problems.map(
       (message, index): TestCase => ({
         classname: "rangecheck.run",
@@ -61,9 +66,10 @@ export function renderJUnit(report: Report): string {
     seed: report.seed,
     effort: report.effort,
     grounds: grounds(report),
+    causes: causes.map(({ requirement }) => requirement.id).join(","),
     retried_calls: (report.retries?.unavailable ?? 0) + (report.retries?.dropped ?? 0),
     on_trust: report.on_trust.map(({ requirement }) => requirement).join(","),
-    not_tried: outline(report).notTried.join("\n"),
+    not_tried: notTried.join("\n"),
     target: targetName(report),
     ...(report.target.inferred && { inferred: report.target.inferred.join("\n") }),
     suite_version: report.suite.version,

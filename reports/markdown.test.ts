@@ -1,7 +1,7 @@
 import { marked } from "marked";
 import { expect, test } from "vitest";
 import { renderMarkdown } from "./markdown.ts";
-import { hostileRun } from "./testing/runs.ts";
+import { hostileRun, oneCause } from "./testing/runs.ts";
 
 test("a target's text is only ever code to a Markdown parser", () => {
   const markdown = renderMarkdown(hostileRun().report);
@@ -12,4 +12,10 @@ test("a target's text is only ever code to a Markdown parser", () => {
   });
   expect(holders).toEqual(new Set(["code", "codespan"]));
   expect(markdown).not.toMatch(/(?!\n)[\p{Cc}\p{Bidi_Control}]/u);
+});
+
+test("the cause comes first, with what follows from it under it", () => {
+  expect(renderMarkdown(oneCause())).toMatch(
+    /^## .*\n\n### To fix\n\n#### 1\. `integrity.every-read`[^#]*- Also fails `integrity.fresh-pass`.*\n- Leaves `integrity.length` untested\n\n### The run/,
+  );
 });

@@ -1,11 +1,12 @@
+import { summaryOf } from "../spec/judges/causes.ts";
 import { cut } from "../spec/judges/finding.ts";
 import type { Report, Verdict } from "../spec/schemas/report.ts";
 import { failureLines } from "./failure-text.ts";
-import { type Failure, figures, grounds, hiddenBy, outline, targetName } from "./outline.ts";
+import { type Cause, figures, grounds, hiddenBy, outline, reach, targetName } from "./outline.ts";
 import { oneLine, plain } from "./text.ts";
 
 // GitHub drops a job summary of more than 1 MiB.
-const MAX_FAILURES_IN_FULL = 10;
+const MAX_FAILURES_IN_FULL = 5;
 const MAX_BLOCK_CHARACTERS = 16_000;
 const MAX_SPAN_CHARACTERS = 500;
 
@@ -32,39 +33,48 @@ function block(text: string): string {
 const section = (title: string, parts: string[], separator = "\n"): string[] =>
   parts.length === 0 ? [] : [`### ${title}`, parts.join(separator)];
 
-function failureParts(failures: Failure[]): string[] {
-  return failures.map(({ requirement: { id, text, reason }, example, cause }, index) =>
-    cause
-      ? `${span(id)} follows from ${span(cause)}: ${span(example.message)}`
-      : index < MAX_FAILURES_IN_FULL
-        ? `**${span(id)}**: ${text}${reason ? ` New: ${span(reason)}` : ""}\n\n${block(failureLines(example).join("\n"))}`
-        : `**${span(id)}**: ${span(example.message)}`,
-  );
+function causePart({ requirement: { id, text, reason }, example, related, blocked }: Cause, index: number): string {
+  const consequences = [
+    ...related.map((it) => `- Also fails ${span(it.requirement.id)}: ${span(summaryOf(it.example))}`),
+    ...blocked.map((it) => `- Leaves ${span(it.id)} untested`),
+  ];
+  const account = block(failureLines(example, "usual").join("\n"));
+  return [
+    `#### ${index + 1}. ${span(id)}: ${span(summaryOf(example))}`,
+    `${text}${reason ? ` New: ${span(reason)}` : ""}`,
+    index === 0 && account,
+    index > 0 &&
+      index < MAX_FAILURES_IN_FULL &&
+      `<details><summary>Steps and replay</summary>\n\n${account}\n\n</details>`,
+    consequences.join("\n"),
+  ]
+    .filter(Boolean)
+    .join("\n\n");
 }
 
 /** A summary for a job's page or a pull request. */
 export function renderMarkdown(report: Report): string {
-  const { failedMusts, failedShoulds, untested, waived, onTrust, notTried } = outline(report);
+  const { causes, warnings, untested, waived, onTrust, notTried } = outline(report);
   const inferred = (report.target.inferred ?? []).map((it) => ["Inferred", span(it)]);
   const facts = [
     ["Target", span(targetName(report))],
     ...inferred,
     ["Profiles", report.profiles.join(", ")],
     ...figures(report),
+    ...reach(report),
   ];
   const parts = [
     `## ${SIGNS[report.verdict]} rangecheck ${report.verdict}: ${grounds(report)}`,
-    facts.map(([label, value]) => `- **${label}:** ${value}`).join("\n"),
+    ...section(causes.length > 1 ? "To fix, from the first on" : "To fix", causes.map(causePart), "\n\n"),
     ...section(
       "Problems",
       report.problems.map((problem) => `- ${span(problem)}`),
     ),
-    ...section("Failed musts", failureParts(failedMusts), "\n\n"),
     ...section(
       "Untested musts",
       [...untested].map(([reason, musts]) => `- ${musts.map(({ id }) => span(id)).join(", ")}\n  - ${span(reason)}`),
     ),
-    ...section("Failed shoulds, which do not gate", failureParts(failedShoulds), "\n\n"),
+    ...section("Failed shoulds, which do not gate", warnings.map(causePart), "\n\n"),
     ...section(
       "Waived by the baseline",
       waived.map((it) => `- ${span(it.id)}: ${span(it.reason ?? "")}\n  - ${span(hiddenBy(it, report))}`),
@@ -76,6 +86,10 @@ export function renderMarkdown(report: Report): string {
     ...section(
       "Not tried",
       notTried.map((line) => `- ${span(line)}`),
+    ),
+    ...section(
+      "The run",
+      facts.map(([label, value]) => `- **${label}:** ${value}`),
     ),
   ];
   return `${parts.join("\n\n")}\n`;

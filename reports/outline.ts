@@ -18,17 +18,24 @@ const STATUS_WORDS: Record<Status, string> = {
 export interface Failure {
   requirement: RequirementResult;
   example: Counterexample;
-  /** For the cause of other failures, their ids. */
-  related?: string[];
-  /** For one of those, the id of its cause. */
-  cause?: string;
+}
+
+/** A failure to start from, with what should go away once it is mended. */
+export interface Cause extends Failure {
+  related: Failure[];
+  /** The musts that are untested because their cases stop at one of these failures. */
+  blocked: RequirementResult[];
 }
 
 /** What every format tells of a report, in the order of its weight. */
 export interface Outline {
+  /** Why musts failed, the most basic cause first. */
+  causes: Cause[];
+  /** Why shoulds failed that no must explains. */
+  warnings: Cause[];
   failedMusts: Failure[];
   failedShoulds: Failure[];
-  /** The musts that were selected and could not be tested, by the reason. */
+  /** The musts that were selected and could not be tested, by the reason, but for those that a cause blocks. */
   untested: Map<string, RequirementResult[]>;
   waived: RequirementResult[];
   /** The ids of the requirements that passed on trust, by the reason. */
@@ -67,19 +74,37 @@ function notTried({ checks, failures }: Report): string[] {
   );
 }
 
-export function outline(report: Report): Outline {
-  const byCause = report.causes.flatMap(({ requirement, related }) => [
-    { id: requirement, related },
-    ...related.map((id) => ({ id, cause: requirement })),
-  ]);
-  const failures = byCause.flatMap(({ id, ...place }): Failure[] => {
+/** The reason of a check, and so of its requirements, whose cases end early at a failure. */
+export const stoppedAt = (id: string): string => `its cases stop at the failure of ${id}`;
+
+const isMust = ({ requirement }: Failure): boolean => requirement.level === "must";
+
+function causesIn(report: Report): Cause[] {
+  const failureOf = (id: string): Failure[] => {
     const [requirement, example] = [report.requirements.find((it) => it.id === id), exampleOf(report, id)];
-    return requirement && example ? [{ requirement, example, ...place }] : [];
-  });
+    return requirement && example ? [{ requirement, example }] : [];
+  };
+  return report.causes.flatMap(({ requirement, related }) =>
+    failureOf(requirement).map((failure) => {
+      // A should does not gate, so a must that it blocks has to stand by itself.
+      const reasons = isMust(failure) ? [requirement, ...related].map(stoppedAt) : [];
+      const blocked = report.requirements.filter((it) => isUntestedMust(it) && reasons.includes(it.reason ?? ""));
+      return { ...failure, related: related.flatMap(failureOf), blocked };
+    }),
+  );
+}
+
+export function outline(report: Report): Outline {
+  const all = causesIn(report);
+  const failures = all.flatMap(({ requirement, example, related }) => [{ requirement, example }, ...related]);
+  const blocked = all.flatMap((cause) => cause.blocked);
+  const untested = report.requirements.filter((it) => isUntestedMust(it) && !blocked.includes(it));
   return {
-    failedMusts: failures.filter(({ requirement }) => requirement.level === "must"),
-    failedShoulds: failures.filter(({ requirement }) => requirement.level === "should"),
-    untested: groupBy(report.requirements.filter(isUntestedMust), ({ reason }) => reason ?? "no reason was given"),
+    causes: all.filter(isMust),
+    warnings: all.filter((it) => !isMust(it)),
+    failedMusts: failures.filter(isMust),
+    failedShoulds: failures.filter((it) => !isMust(it)),
+    untested: groupBy(untested, ({ reason }) => reason ?? "no reason was given"),
     waived: report.requirements.filter(({ status }) => status === "waived"),
     notTried: notTried(report),
     onTrust: new Map(
@@ -95,7 +120,7 @@ export const standing = ({ status, left_out }: RequirementResult): string =>
   left_out ? "left out" : STATUS_WORDS[status];
 
 /** Such as "118 passed, 2 failed". */
-export function tally(report: Report, level: RequirementResult["level"]): string {
+function tally(report: Report, level: RequirementResult["level"]): string {
   const ofLevel = report.requirements.filter((requirement) => requirement.level === level);
   const groups = groupBy(ofLevel, standing);
   const words = [...Status.options.map((status) => STATUS_WORDS[status]), "left out"];
@@ -103,9 +128,8 @@ export function tally(report: Report, level: RequirementResult["level"]): string
 }
 
 function causeOfVerdict(report: Report): string {
-  const { failedMusts, waived } = outline(report);
+  const { causes, failedMusts, waived } = outline(report);
   const untested = report.requirements.filter(isUntestedMust).length;
-  const causes = failedMusts.filter(({ cause }) => !cause).length;
   const { shard } = report.selection;
   const leftOut = shard ? `what is outside shard ${shard.index}/${shard.count}` : "what this run left out";
   const exceptions = [
@@ -118,7 +142,7 @@ function causeOfVerdict(report: Report): string {
     incomplete: `nothing failed, but ${counted(untested, "must")} could not be tested`,
     failed: [
       failedMusts.length > 0 &&
-        `${counted(failedMusts.length, "must")} failed${causes < failedMusts.length ? `, from ${counted(causes, "cause")}` : ""}`,
+        `${counted(failedMusts.length, "must")} failed${causes.length < failedMusts.length ? `, from ${counted(causes.length, "cause")}` : ""}`,
       report.problems.length > 0 && `the run has ${counted(report.problems.length, "problem")}`,
     ]
       .filter(Boolean)
@@ -143,7 +167,7 @@ export function hiddenBy({ id, hidden = [] }: RequirementResult, { waivers }: Re
   return `Hides: ${hidden.join("; ")}${named ? "" : ". It names no findings, so it would hide any other too."}`;
 }
 
-export function retried({ retries }: Report): string | undefined {
+function retried({ retries }: Report): string | undefined {
   const { unavailable = 0, dropped = 0 } = retries ?? {};
   const causes = `${number(unavailable)} after unavailable, ${number(dropped)} after a dropped connection`;
   return retries && (unavailable + dropped > 0 ? `${counted(unavailable + dropped, "call")}: ${causes}` : "no call");
@@ -152,30 +176,38 @@ export function retried({ retries }: Report): string | undefined {
 export const targetName = ({ target }: Report): string =>
   oneLine(`${target.name} ${target.version}${target.commit ? ` (${target.commit})` : ""}`.trim());
 
-export function effortSpent(report: Report): string {
+function effortSpent(report: Report): string {
   const checks = report.checks.filter(({ cases }) => cases > 0).length;
   return `${counted(report.cases, "case")} of ${counted(checks, "check")} in ${duration(report.duration_ms)}, seed ${report.seed}${report.effort === 1 ? "" : `, effort ${report.effort}`}`;
 }
 
+const stated = (all: [string, string | false | undefined][]): [string, string][] =>
+  all.flatMap(([label, value]) => (value ? [[label, value]] : []));
+
 /** The figures of a run, each with its label. They hold no text of the target's. */
 export function figures(report: Report): [string, string][] {
-  const dimensions = Object.values(report.inputs);
-  const classes = classesReached(report);
   const code = report.code_coverage;
-  const all: [string, string | undefined][] = [
+  return stated([
     ["Musts", tally(report, "must")],
     ["Shoulds", tally(report, "should")],
-    ["Inputs", classes > 0 ? `${number(classes)} classes reached in ${counted(dimensions.length, "dimension")}` : ""],
-    [
-      "Pairs",
-      report.pairs &&
-        `${counted(report.pairs.length, "pair")} of situations reached, of ${new Set(report.pairs.flatMap((pair) => pair.split(" + "))).size} situations`,
-    ],
     ["Code", code && `${percent(code.lines)} of lines, ${percent(code.branches)} of branches`],
     ["Run", effortSpent(report)],
     ["Retried", retried(report)],
-  ];
-  return all.flatMap(([label, value]) => (value ? [[label, value]] : []));
+  ]);
+}
+
+/** What the generated cases reached, in figures like those. */
+export function reach(report: Report): [string, string][] {
+  const { inputs, pairs } = report;
+  const classes = classesReached(report);
+  const situations = new Set(pairs?.flatMap((pair) => pair.split(" + "))).size;
+  return stated([
+    [
+      "Inputs",
+      classes > 0 && `${number(classes)} classes reached in ${counted(Object.keys(inputs).length, "dimension")}`,
+    ],
+    ["Pairs", pairs && `${counted(pairs.length, "pair")} of situations reached, of ${situations} situations`],
+  ]);
 }
 
 export const classesReached = ({ inputs }: Report): number =>

@@ -1,103 +1,124 @@
-import { cut, type Fields, fieldsOf, sameJson, show } from "../../spec/judges/finding.ts";
+import { type Fields, sameJson } from "../../spec/judges/finding.ts";
 import { judgeParity } from "../../spec/judges/parity.ts";
+import type { Piece } from "../../spec/judges/scenario.ts";
 import type { Trace } from "../../spec/schemas/evidence.ts";
-import { type Markup, markup } from "../markup.ts";
+import { amount, detailOf, label, pairsOf, shortId } from "../events.ts";
+import { type Content, type Markup, markup } from "../markup.ts";
 import { groupBy } from "../outline.ts";
-import { counted, duration } from "../text.ts";
+import { counted } from "../text.ts";
+import { eventComparison, fieldComparison, type Sides } from "./comparison.ts";
 import { badge, note, table } from "./parts.ts";
 
 type Ledger = Trace["ledgers"][number];
 
-const MAX_RUNS_SHOWN = 60;
+const MAX_LEDGERS_SHOWN = 3;
+const MAX_SCENARIO_RUNS_SHOWN = 60;
 const MAX_EVENTS_SHOWN = 8;
+const INTERFACES: Sides = ["REST", "WebSocket"];
 
 /** The events of one run, as each interface gave them. They may have any shape. */
 interface Run {
-  id: string;
+  id: unknown;
   rest: Fields[];
   stream: Fields[] | undefined;
+  differs: boolean;
   /** REST's events, or the stream's where only that has the run. */
   events: Fields[];
 }
 
-const label = (value: unknown): string => (typeof value === "string" ? cut(value, 40) : show(value));
-
 function runsOf({ rest, stream }: Ledger): Run[] {
   const byRun = (events: Fields[]): Map<string, Fields[]> => groupBy(events, ({ run_id }) => label(run_id));
   const [paged, streamed] = [byRun(rest), byRun(stream ?? [])];
-  return [...new Set([...paged.keys(), ...streamed.keys()])].map((id) => ({
-    id,
-    rest: paged.get(id) ?? [],
-    stream: stream ? (streamed.get(id) ?? []) : undefined,
-    events: paged.get(id) ?? streamed.get(id) ?? [],
-  }));
-}
-
-function outcomeOf({ events }: Run): string {
-  const last = events.at(-1) ?? {};
-  const elapsed = fieldsOf(fieldsOf(last.metrics).elapsed_wall_ms).value;
-  if (last.stage === "failed") return `failed: ${label(fieldsOf(last.error).code)}`;
-  return last.stage === "completed" && typeof elapsed === "number" ? duration(elapsed) : label(last.stage);
-}
-
-function sideBySide({ rest, stream }: Run): Markup {
-  const all = Array.from({ length: Math.max(rest.length, stream?.length ?? 0) }, (_, index) => {
-    const [paged, streamed] = [rest[index], stream?.[index]];
-    return { paged, streamed, differs: stream !== undefined && !sameJson(paged, streamed) };
+  return [...new Set([...paged.keys(), ...streamed.keys()])].map((id) => {
+    const [own, ownStream] = [paged.get(id) ?? [], stream ? (streamed.get(id) ?? []) : undefined];
+    const differs = ownStream !== undefined && !sameJson(own, ownStream);
+    return { id, rest: own, stream: ownStream, differs, events: paged.get(id) ?? ownStream ?? [] };
   });
-  const firstDiffering = all.findIndex(({ differs }) => differs);
-  const pairs = all.filter(
-    (_, index) => index < MAX_EVENTS_SHOWN || index === firstDiffering || index === all.length - 1,
-  );
-  const rows = pairs.map(({ paged, streamed, differs }) =>
-    [paged, streamed].map((event) => markup`<pre class="${differs && "bad"}">${show(event)}</pre>`),
-  );
-  return markup`${table(["REST", "WebSocket"], rows)}${pairs.length < all.length && note(`${all.length - pairs.length} more in evidence.json.`)}`;
 }
 
-/** Where a run's events lie among all of the ledger's, by the order in which one interface gave them. */
-function lane(events: Fields[], places: Map<Fields, number>, steps: number): Markup {
-  const share = (count: number): string => `${((100 * count) / steps).toFixed(2)}%`;
-  const spots = events.map((event) => places.get(event) ?? 0);
-  const [first, last] = [spots[0], spots.at(-1)];
-  if (first === undefined || last === undefined) return markup`<span class="lane"></span>`;
-  const tone = events.at(-1)?.stage === "completed" ? "good" : "warn";
-  return markup`<span class="lane" title="${counted(events.length, "event")}"><span class="${tone}" style="left:${share(first)};width:${share(last - first + 1)}"></span></span>`;
+/** What a run touched: by its last event where that says so, and else by the piece that its caller got. */
+function subject({ id, events }: Run, pieces: Piece[]): Markup {
+  const piece = pieces.find(({ run_id }) => run_id === id);
+  const delivered = { ...piece, artifact_id: piece?.artifact.artifact_id, lease_id: piece?.result.lease_id };
+  const { offset, length, artifact_id, lease_id }: Fields = { ...delivered, ...events.at(-1) };
+  const size = pieces.find(({ artifact }) => artifact.artifact_id === artifact_id)?.artifact.byte_length;
+  const range =
+    offset !== undefined && `offset ${amount(offset)}${length === undefined ? "" : `, length ${amount(length)}`}`;
+  const ids = Object.entries({ artifact: artifact_id, lease: lease_id }).flatMap(([name, value]) =>
+    value ? `${name} ${shortId(value)}` : [],
+  );
+  return markup`<span class="subject"><span>${range}</span> <span class="note">${ids.join(", ")}</span></span>${place(offset, length, size)}`;
+}
+
+/** Where a range lies in its artifact. */
+function place(offset: unknown, length: unknown, size: number | undefined): Markup {
+  if (typeof offset !== "number" || typeof length !== "number" || !size) return markup`<span class="place"></span>`;
+  const share = (bytes: number): string => `${(100 * Math.max(0, Math.min(1, bytes / size))).toFixed(1)}%`;
+  return markup`<span class="place bar" aria-hidden="true"><span style="margin-left:min(${share(offset)},100% - 3px);width:${share(Math.min(length, size - offset))}"></span></span>`;
+}
+
+function outcome({ events }: Run): Markup {
+  const last = events.at(-1) ?? {};
+  const words = [last.stage !== "completed" && label(last.stage), detailOf(last)].filter(Boolean);
+  return markup`<span class="note outcome">${words.join(": ") || "completed"}</span>`;
+}
+
+/** A run's first events, its last, and the first on which the interfaces differ. */
+function eventsOf({ id, rest, stream }: Run): Markup {
+  const all = pairsOf({ first: 1, expected: rest, actual: stream ?? rest });
+  const shown = all.filter(({ place: at, wrong }) => at <= MAX_EVENTS_SHOWN || at === all.length || wrong);
+  const told = (event?: Fields): string =>
+    event
+      ? [`cursor ${label(event.cursor)}: ${label(event.stage)}`, detailOf(event)].filter(Boolean).join(", ")
+      : "nothing";
+  const rows = shown.map(({ expected, actual, wrong }): Content[] => [
+    told(expected),
+    ...(stream ? [wrong ? markup`<mark>${told(actual)}</mark>` : told(actual)] : []),
+  ]);
+  const { expected, actual } = all.find(({ wrong }) => wrong) ?? {};
+  return markup`<div class="run-events"><div class="compared">${table(INTERFACES.slice(0, stream ? 2 : 1), rows)}</div>
+${expected && actual && fieldComparison(expected, actual, INTERFACES)}
+${note(markup`Run <code>${label(id)}</code>, ${counted(all.length, "event")}`)}</div>`;
+}
+
+function parity(ledger: Ledger, all: Run[]): Markup {
+  const [difference] = judgeParity([ledger]);
+  const counts = markup`<span class="note">${counted(all.length, "run")}, ${counted(ledger.rest.length, "event")}</span>`;
+  if (difference?.events) {
+    return markup`<p>${badge("bad", "REST and WebSocket differ")} ${difference.message} ${counts}</p>${eventComparison(difference.events, INTERFACES)}`;
+  }
+  return markup`<p>${ledger.stream ? badge("good", "REST and WebSocket agree") : badge("quiet", "No stream to compare")} ${counts}</p>`;
 }
 
 /** One workspace's runs in the ledger's order, with each workflow's children under it. */
-export function timeline(ledger: Ledger): Markup {
-  const { rest, stream } = ledger;
-  const steps = Math.max(rest.length, stream?.length ?? 0);
-  const places = new Map(
-    [rest, stream ?? []].flatMap((events) => events.map((event, index) => [event, index] as const)),
-  );
+function runList(ledger: Ledger, pieces: Piece[], most: number): Markup {
   const all = runsOf(ledger);
-  const runs = all.slice(0, MAX_RUNS_SHOWN);
+  const chosen = new Set([...all.filter(({ differs }) => differs).slice(0, most / 2), ...all].slice(0, most));
+  const runs = all.filter((run) => chosen.has(run));
   const parentOf = (run: Run): Run | undefined =>
     runs.find(({ id, events }) => id === run.events[0]?.parent_run_id && !events[0]?.parent_run_id);
-
   const item = (run: Run): Markup => {
     const children = runs.filter((other) => parentOf(other) === run);
-    const same = run.stream && sameJson(run.rest, run.stream);
-    return markup`<li><details><summary><span class="run"><code>${label(run.events[0]?.tool)}</code> <span class="note">${outcomeOf(run)}</span></span>
-${lane(run.rest, places, steps)}${lane(run.stream ?? [], places, steps)}
-<span>${same !== undefined && badge(same ? "good" : "bad", same ? "same" : "differs")}</span></summary>${sideBySide(run)}</details>
+    return markup`<li><details class="run"><summary><span><span><code>${label(run.events[0]?.tool)}</code> ${run.differs && badge("bad", "differs")}</span>
+${subject(run, pieces)}${outcome(run)}</span></summary>${eventsOf(run)}</details>
 ${children.length > 0 && markup`<ol class="children">${children.map(item)}</ol>`}</li>`;
   };
-
-  const [difference] = judgeParity([ledger]);
-  const parity = difference
-    ? markup`${badge("bad", "REST and WebSocket differ")} ${difference.message}`
-    : badge(stream ? "good" : "quiet", stream ? "REST and WebSocket agree" : "No stream to compare");
-  return markup`<div class="timeline"><p>${parity} <span class="note">${counted(all.length, "run")}, ${counted(rest.length, "event")}</span></p>
-<div class="heading" aria-hidden="true"><span>Run</span><span>REST</span><span>WebSocket</span><span></span></div>
-<ol>${runs.filter((run) => !parentOf(run)).map(item)}</ol>
+  return markup`<div class="runs">${parity(ledger, all)}<ol>${runs.filter((run) => !parentOf(run)).map(item)}</ol>
 ${runs.length < all.length && note(`${counted(all.length - runs.length, "more run")} in evidence.json.`)}</div>`;
 }
 
+/** Each ledger of a trace that holds an event, with at most so many of its runs. */
+export function ledgersOf({ ledgers, deliveries }: Trace, mostRuns: number): Markup[] {
+  const pieces = deliveries.filter((delivery) => delivery.kind === "piece");
+  return ledgers
+    .filter(({ rest, stream }) => rest.length > 0 || stream?.length)
+    .slice(0, MAX_LEDGERS_SHOWN)
+    .map((ledger) => runList(ledger, pieces, mostRuns));
+}
+
 export function ledgerSection(scenario: Trace | undefined): Markup | undefined {
-  if (!scenario?.ledgers.length) return undefined;
-  return markup`${note("The fixed scenario's runs. A bar spans a run's events, in the order that the interface gave them. Open a run to compare its events.")}
-${scenario.ledgers.map((ledger) => markup`<div class="card">${timeline(ledger)}</div>`)}`;
+  const ledgers = scenario ? ledgersOf(scenario, MAX_SCENARIO_RUNS_SHOWN) : [];
+  if (ledgers.length === 0) return undefined;
+  return markup`${note("What the server recorded of the fixed scenario. A bar shows where in the artifact a read lies. Open a run to compare its events.")}
+${ledgers.map((ledger) => markup`<div class="card">${ledger}</div>`)}`;
 }

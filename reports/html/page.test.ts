@@ -46,18 +46,7 @@ describe.skipIf(!executablePath)("the page in Chromium", () => {
     expect(await tiles(page, "checked")).toBe(17);
     expect(await page.locator("#deliveries li").last().innerText()).toBe("0K duplicate");
     expect(await outcome(page)).toContain("17 ranges rebuild 131,106 bytes");
-    expect(await outcome(page)).toContain(`Computed${pieceAt(scenario, 0).artifact.artifact_sha256}`);
-  });
-
-  test("refuses a byte flipped by keyboard, also behind a forged hash, and recovers", async () => {
-    const page = await openPage(await written());
-    await page.getByRole("button", { name: "Flip a byte", exact: true }).press("Enter");
-    expect(await outcome(page)).toContain("Refused: at offset 65536, range_sha256 is wrong");
-    expect(await tiles(page, "refused")).toBe(1);
-    for (const key of ["Tab", "Tab", "Space"]) await page.keyboard.press(key);
-    expect(await outcome(page)).toContain("Refused: the complete SHA-256 is wrong");
-    await page.getByRole("button", { name: "offset 65536" }).press("Space");
-    expect(await outcome(page)).toContain("the complete SHA-256 matches");
+    expect(await outcome(page)).toContain(`Computed\n${pieceAt(scenario, 0).artifact.artifact_sha256}`);
   });
 
   test.each([
@@ -77,7 +66,7 @@ describe.skipIf(!executablePath)("the page in Chromium", () => {
     const scenario = scenarioTrace();
     scenario.ledgers[0]?.stream?.splice(3, 1);
     const page = await openPage(await written(reportOf(), { scenario, failures: {} }));
-    expect(await page.locator("#ledger .children .run code").allInnerTexts()).toEqual([
+    expect(await page.locator("#ledger .children summary code").allInnerTexts()).toEqual([
       "open_read",
       "read_range",
       "close_read",
@@ -135,8 +124,10 @@ describe.skipIf(!executablePath)("junit.xml in Chromium's XML parser", () => {
   test("has a case for each requirement, and none red for a failed should or a waived must", async () => {
     const report = reportOf({ failures: [failure("pass.memory"), failure("read.pin")], waivers: [waiver("read.pin")] });
     const { length } = report.requirements;
-    const outcomes = { failure: [], error: [], skipped: ["read.pin", "pass.memory", "power.state", "power.events"] };
-    expect(await parse(report)).toMatchObject({ cases: length, totals: [length, 0, 0, 4], outcomes });
+    const unclaimed = report.requirements.filter(({ status }) => status === "not_applicable").map(({ id }) => id);
+    const skipped = ["read.pin", "pass.memory", ...unclaimed];
+    const outcomes = { failure: [], error: [], skipped };
+    expect(await parse(report)).toMatchObject({ cases: length, totals: [length, 0, 0, skipped.length], outcomes });
   });
 
   test("is red for all that fails the gate, and keeps a target's text as text", async () => {

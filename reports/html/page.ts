@@ -5,16 +5,16 @@ import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report, Verdict } from "../../spec/schemas/report.ts";
 import type { Digests } from "../folder.ts";
 import { type Content, Markup, markup } from "../markup.ts";
-import { effortSpent, grounds, outline, retried, tally, targetName } from "../outline.ts";
+import { figures, grounds, outline, targetName } from "../outline.ts";
 import { UsageError } from "../usage-error.ts";
 import { coverageSection, resourcesSection } from "./coverage.ts";
-import { failuresSection } from "./failures.ts";
+import { findingsSection, headline } from "./findings.ts";
 import { ledgerSection } from "./ledger.ts";
-import { matrixSection } from "./matrix.ts";
 import { facts, note, SIGNS, type Tone } from "./parts.ts";
+import { requirementsSection } from "./requirements.ts";
 import { scenarioSection } from "./scenario.ts";
 
-const MAX_FAILURES_IN_BANNER = 12;
+const MAX_CAUSES_IN_BANNER = 5;
 const TONES: Record<Verdict, Tone> = { qualified: "good", accepted: "info", failed: "bad", incomplete: "unknown" };
 
 function bundled(name: string): string {
@@ -23,24 +23,29 @@ function bundled(name: string): string {
   return readFileSync(path, "utf8");
 }
 
+/** Links to the causes. One alone needs none, since its card comes next. */
+function causeLinks(report: Report): Content {
+  const { causes } = outline(report);
+  const links = causes
+    .slice(0, MAX_CAUSES_IN_BANNER)
+    .map(
+      ({ requirement: { id }, example }) =>
+        markup`<li><a href="#failure-${id}"><code>${id}</code></a> ${headline(example)}</li>`,
+    );
+  const more = causes.length - links.length;
+  return causes.length > 1 && markup`<ol class="causes">${links}</ol>${more > 0 && note(`And ${more} more below.`)}`;
+}
+
+const inferred = ({ target }: Report): [string, Content][] =>
+  target.inferred?.length ? [["Inferred", target.inferred.map((it) => markup`<bdi>${it}</bdi><br>`)]] : [];
+
 function banner(report: Report): Markup {
   const tone = TONES[report.verdict];
-  const failed = outline(report).failedMusts.map(
-    ({ requirement: { id } }) => markup`<a href="#failure-${id}"><code>${id}</code></a> `,
-  );
-  return markup`<header class="${tone}"><p class="brand">rangecheck</p>
+  return markup`<header class="${tone}"><p class="brand">rangecheck · <bdi>${targetName(report)}</bdi>, over ${report.target.transport}</p>
 <h1><span class="sign" aria-hidden="true">${SIGNS[tone]}</span>${report.verdict}</h1>
 <p class="grounds">${grounds(report)}.</p>
-${failed.length > 0 && markup`<p class="links">${failed.slice(0, MAX_FAILURES_IN_BANNER)}${failed.length > MAX_FAILURES_IN_BANNER && "…"}</p>`}
-${facts([
-  ["Target", markup`<bdi>${targetName(report)}</bdi>, over ${report.target.transport}`],
-  ...(report.target.inferred ?? []).map((it): [string, Content] => ["Inferred", markup`<bdi>${it}</bdi>`]),
-  ["Profiles", report.profiles.join(", ")],
-  ["Musts", tally(report, "must")],
-  ["Shoulds", tally(report, "should")],
-  ["Run", effortSpent(report)],
-  ...(report.retries ? [["Retried", retried(report)] as [string, Content]] : []),
-])}</header>`;
+${causeLinks(report)}
+${facts([["Profiles", report.profiles.join(", ")], ...figures(report), ...inferred(report)])}</header>`;
 }
 
 function provenance({ suite, target, started_at, effort }: Report, digests: Digests): Markup {
@@ -52,14 +57,14 @@ function provenance({ suite, target, started_at, effort }: Report, digests: Dige
     ["report.json SHA-256", markup`<code>${digests.report}</code>`],
     ["evidence.json SHA-256", markup`<code>${digests.evidence}</code>`],
   ])}</div>
-${note(markup`<code>rangecheck verify</code> shows that this folder is complete and consistent. Nothing is signed, so it does not show who made it.`)}`;
+${note(markup`<code>rangecheck verify</code> shows that this folder is complete and consistent. It shows who made it only with <code>--key</code>, for a run that was signed.`)}`;
 }
 
-/** One file that needs no network. Only the replay needs its script. */
+/** One file that needs no network. Without its script it lacks only the search, the Copy buttons and the replay. */
 export function renderPage(report: Report, traces: Traces, digests: Digests): string {
   const all: [id: string, title: string, content: Markup | undefined][] = [
-    ["findings", "Findings", failuresSection(report, traces)],
-    ["requirements", "Requirements", matrixSection(report)],
+    ["findings", "Findings", findingsSection(report, traces)],
+    ["requirements", "Requirements", requirementsSection(report)],
     ["coverage", "Coverage", coverageSection(report)],
     ["resources", "Resources", resourcesSection(report)],
     ["scenario", "Fixed scenario", scenarioSection(traces.scenario)],

@@ -31,6 +31,17 @@ export const bar = (share: number): Markup =>
 
 export const note = (text: Content): Markup => markup`<p class="note">${text}</p>`;
 
+export const part = (title: string, content: Content): Markup => markup`<h4>${title}</h4>${content}`;
+
+export const fold = (title: Content, content: Content, open = false): Markup =>
+  markup`<details class="fold"${open && markup` open`}><summary>${title}</summary>${content}</details>`;
+
+export const requirementLink = (id: string): Markup => markup`<a href="#${id}"><code>${id}</code></a> `;
+
+/** Text to run, with the button that browser/copy.ts brings to life. */
+export const copyable = (what: string, text: string): Markup =>
+  markup`<div class="command"><pre>${text}</pre><button type="button" class="copy scripted" aria-label="Copy ${what}">Copy</button><span class="note" role="status"></span></div>`;
+
 export function table(headings: string[], rows: Content[][]): Markup {
   const head = headings.map((heading) => markup`<th scope="col">${heading}</th>`);
   const body = rows.map((cells) => markup`<tr>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>`);

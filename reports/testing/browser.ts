@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type Browser, type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { afterAll, expect, onTestFinished } from "vitest";
 import { findProgram } from "../../fixtures/testing/programs.ts";
 
@@ -24,4 +24,24 @@ export async function openPage(directory: string, options: BrowserContextOptions
   });
   await page.goto(url);
   return page;
+}
+
+const MOST_TABS = 200;
+
+/** Reaches an element as a reader without a mouse does, and presses a key there. */
+export async function pressByKeyboard(target: Locator, key = "Enter"): Promise<void> {
+  const { keyboard } = target.page();
+  const handle = await target.elementHandle();
+  const step = () =>
+    handle?.evaluate((it) => {
+      const focused = document.activeElement ?? document.body;
+      if (focused === it) return undefined;
+      return focused.compareDocumentPosition(it) & Node.DOCUMENT_POSITION_FOLLOWING ? "Tab" : "Shift+Tab";
+    });
+  for (let tabs = 0; tabs < MOST_TABS; tabs++) {
+    const next = await step();
+    if (!next) return keyboard.press(key);
+    await keyboard.press(next);
+  }
+  throw new Error(`${MOST_TABS} presses of Tab did not reach ${target}.`);
 }

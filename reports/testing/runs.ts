@@ -11,6 +11,7 @@ import { REQUIREMENTS } from "../../spec/requirements.ts";
 import { SCENARIO, type Trace, type Traces } from "../../spec/schemas/evidence.ts";
 import type { CheckResult, Counterexample, Observations, Report } from "../../spec/schemas/report.ts";
 import { sha256 } from "../folder.ts";
+import { stoppedAt } from "../outline.ts";
 import { suiteIdentity } from "../suite-identity.ts";
 import { writeReports } from "../write.ts";
 
@@ -70,21 +71,52 @@ export const reportOf = (changes: Partial<Observations> = {}): Report =>
     ...changes,
   });
 
+/** One fault that fails two requirements, and blocks a third. */
+export const oneCause = (): Report =>
+  reportOf({
+    checks: checks({ "integrity.length": { state: "unverified", reason: stoppedAt("integrity.every-read") } }),
+    failures: ["integrity.fresh-pass", "integrity.every-read"].map((id) =>
+      failure(id, { kind: "read_range → ok", actual: "ok" }),
+    ),
+  });
+
 /** A failing run with hostile text wherever a target's or a user's can be. */
 export function hostileRun(): { report: Report; traces: Traces } {
   const text = HOSTILE;
   const exchanges = [{ request: text, response: text }];
-  const said = { message: text, expected: text, actual: text, steps: [text], exchanges, log: text, replay: text };
+  const said = {
+    message: text,
+    expected: text,
+    actual: text,
+    steps: [text],
+    exchanges,
+    log: text,
+    replay: text,
+    replay_from: text,
+    reproduce: text,
+  };
+  const event = { cursor: 1, tool: text, stage: text, run_id: text };
+  const events = { first: 1, expected: [event], actual: [{ ...event, [text]: text }] };
+  const timeline = [0, 1].map((sent_ms) => ({ caller: text, sent_ms, answered_ms: 2 }));
+  const race = { ...said, steps: [text, text], wrong_step: 2, timeline, events };
   const report = reportOf({
     target: { name: text, version: text, commit: text, transport: "http", capabilities: [text] },
     checks: checks({ "recheck.close": { state: "unverified", reason: text } }),
-    failures: [failure("stream.replay", said), failure("pass.memory", said), failure("read.result", said)],
+    failures: [failure("stream.replay", said), failure("pass.memory", race), failure("read.result", said)],
     waivers: [{ ...waiver("read.result"), reason: text }, waiver(text)],
     inputs: { [text]: { [text]: 1 } },
   });
   const scenario = scenarioTrace();
   Object.assign(pieceAt(scenario, 0).result, { artifact_id: text });
-  scenario.ledgers[0]?.rest.push({ run_id: text, tool: text, stage: "failed", error: { code: text }, [text]: text });
+  scenario.ledgers[0]?.rest.push({
+    run_id: text,
+    tool: text,
+    stage: "failed",
+    error: { code: text },
+    offset: text,
+    lease_id: text,
+    [text]: text,
+  });
   return { report, traces: { scenario, failures: { "stream.replay": scenario } } };
 }
 

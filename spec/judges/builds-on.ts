@@ -89,3 +89,6 @@ const TABLE: Record<string, string> = {
 export const BUILDS_ON: Record<string, string[] | undefined> = Object.fromEntries(
   Object.entries(TABLE).map(([id, others]) => [id, others.split(" ")]),
 );
+
+/** These only repeat a read's refusals for another call, so any failure that breaks the same plain rule explains them. */
+export const REFUSED_LIKE_A_READ = ["peek.admission", "transfer.admission", "transfer.verified", "transfer.recheck"];

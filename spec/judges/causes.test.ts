@@ -23,6 +23,13 @@ test.each([
     { "durable.revocations": ["close.ends-lease", "crash.state"] },
   ],
   [
+    "a peek that breaks the plain rule that a read breaks",
+    ["integrity.every-read", "durable.leases", "peek.admission"].map((id) =>
+      found(id, { broader: ["integrity.outside-range"] }),
+    ),
+    { "integrity.every-read": ["peek.admission"], "durable.leases": [] },
+  ],
+  [
     "two that explain each other",
     [found("read.pin", { broader: ["open.pins"] }), found("open.pins", { broader: ["read.pin"] })],
     { "open.pins": ["read.pin"] },

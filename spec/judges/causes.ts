@@ -1,5 +1,5 @@
 import type { Cause, Counterexample, Observations, ReportedFinding, RequirementResult } from "../schemas/report.ts";
-import { BUILDS_ON } from "./builds-on.ts";
+import { BUILDS_ON, REFUSED_LIKE_A_READ } from "./builds-on.ts";
 
 /**
  * Whether a finding that no check asserted only repeats one that a check did. The explorer meets a fault in other
@@ -20,13 +20,20 @@ function explanationsOf(id: string, findings: ReportedFinding[]): string[] {
   const onlyWith = (which: string): string[] =>
     of(which)[0]?.narrower?.filter((it) => of(which).every(({ narrower }) => narrower?.includes(it))) ?? [];
   const broader = [...of(id).flatMap((it) => it.broader ?? []), ...(BUILDS_ON[id] ?? [])];
+  if (REFUSED_LIKE_A_READ.includes(id)) {
+    const alike = findings.filter((it) => it.broader?.some((rule) => broader.includes(rule)));
+    broader.push(...alike.map(({ requirement }) => requirement));
+  }
   // A plainer rule that fails only in this one's circumstances is not the one to blame.
   return [...onlyWith(id), ...broader.filter((it) => !onlyWith(it).includes(id))];
 }
 
-function summaryOf({ kind = "", message, expected, actual }: Counterexample): string {
+/** What is wrong, in one line. */
+export function summaryOf({ kind = "", message, expected, actual }: Counterexample): string {
   const [request, outcome] = kind.split(" → ");
-  return outcome ? `${request} was answered ${actual}, where it had to be ${expected}` : message;
+  if (!outcome) return message;
+  if (actual === "ok") return `${request} succeeded, where it had to fail with ${expected}`;
+  return `${request} was answered ${actual}, where it had to ${expected === "ok" ? "succeed" : `be ${expected}`}`;
 }
 
 /** Groups the failed requirements, each under the one whose fault explains it. The most basic cause comes first. */

@@ -1,4 +1,5 @@
 import type { RequirementId } from "../requirements.ts";
+import type { EventWindow } from "../schemas/report.ts";
 
 /** One way in which a history breaks a requirement. */
 export interface Finding {
@@ -10,6 +11,7 @@ export interface Finding {
   kind?: string;
   /** A command or a call that shows it without rangecheck. */
   reproduce?: string;
+  events?: EventWindow;
   diagnosis?: Diagnosis;
   /** Narrower requirements, which are to blame if the fault shows only in their circumstances. */
   circumstances?: RequirementId[];

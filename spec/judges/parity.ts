@@ -5,6 +5,8 @@ import { type Fields, type Finding, finding, sameJson, show } from "./finding.ts
 /** One fault shows as any of these, by where it strikes. */
 export const OUT_OF_STEP = "events are missing, repeated or out of order";
 
+const EVENTS_ON_EACH_SIDE = 2;
+
 /** Finds the first place where two readings of a ledger, such as REST's and a stream's, part ways. */
 export function judgeSameEvents(
   requirement: RequirementId,
@@ -15,7 +17,7 @@ export function judgeSameEvents(
   for (let index = 0; index < Math.max(expected.length, actual.length); index++) {
     const [wanted, got] = [expected[index], actual[index]];
     if (sameJson(wanted, got)) continue;
-    const counts = `${actual.length} events in place of ${expected.length}`;
+    const counts = `${actual.length} in place of ${expected.length} events`;
     const how =
       wanted?.cursor === got?.cursor
         ? "differs"
@@ -26,7 +28,9 @@ export function judgeSameEvents(
       show(wanted),
       show(got),
     );
-    return { ...found, kind: wanted?.cursor === got?.cursor ? "an event differs" : OUT_OF_STEP };
+    const [from, to] = [Math.max(index - EVENTS_ON_EACH_SIDE, 0), index + EVENTS_ON_EACH_SIDE + 1];
+    const events = { first: from + 1, expected: expected.slice(from, to), actual: actual.slice(from, to) };
+    return { ...found, events, kind: wanted?.cursor === got?.cursor ? "an event differs" : OUT_OF_STEP };
   }
   return undefined;
 }

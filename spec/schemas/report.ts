@@ -13,6 +13,16 @@ export type Status = z.infer<typeof Status>;
 export const ShownExchange = z.object({ request: z.string(), response: z.string() });
 export type ShownExchange = z.infer<typeof ShownExchange>;
 
+const Events = z.array(z.record(z.string(), z.unknown()));
+
+/** The few events around the place where two readings of a ledger part ways. */
+export const EventWindow = z.object({
+  first: Count.describe("The place of the first of them in its reading, from 1."),
+  expected: Events,
+  actual: Events,
+});
+export type EventWindow = z.infer<typeof EventWindow>;
+
 export const Counterexample = z.object({
   requirement: z.string(),
   check: z.string(),
@@ -27,11 +37,13 @@ export const Counterexample = z.object({
     .array(z.object({ caller: z.string().optional(), sent_ms: z.number(), answered_ms: z.number() }))
     .optional()
     .describe("When each step was sent and answered, from the start of the first."),
+  events: EventWindow.optional().describe("Where a reading of the ledger is wrong, the events around the fault."),
   exchanges: z.array(ShownExchange),
   log: z.string().optional().describe("The end of the target's log, where it exited or hung."),
   given: z.unknown().optional().describe("The generated value that the check ran on."),
   shrinks: Count,
   replay: z.string().describe("A command that runs this case alone."),
+  replay_from: z.string().optional().describe("The folder to run that command in."),
 });
 export type Counterexample = z.infer<typeof Counterexample>;
 

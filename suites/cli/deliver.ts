@@ -7,9 +7,14 @@ import type { Traces } from "../../spec/schemas/evidence.ts";
 import type { Report } from "../../spec/schemas/report.ts";
 
 /** Gives a report out in every form, and returns the exit code. */
-export async function deliver(directory: string, report: Report, traces: Traces, signer?: Signer): Promise<number> {
+export async function deliver(
+  directory: string,
+  report: Report,
+  traces: Traces,
+  { signer, verbose }: { signer?: Signer; verbose?: boolean },
+): Promise<number> {
   await writeReports(directory, report, traces, signer);
   await publishToGitHub(report);
-  console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory }));
+  console.log(renderReport(report, { color: process.stdout.hasColors?.() ?? false, directory, verbose }));
   return EXIT_CODES[report.verdict];
 }

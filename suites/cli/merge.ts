@@ -41,5 +41,5 @@ export async function merge(directories: string[], options: MergeOptions): Promi
     waivers,
   );
   const shards = runs.map((run) => ({ manifest_sha256: run.manifestSha256, signed_by: key ? fingerprint(key) : null }));
-  return deliver(options.out, report, traces, signer && { ...signer, shards });
+  return deliver(options.out, report, traces, { signer: signer && { ...signer, shards } });
 }

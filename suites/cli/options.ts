@@ -23,6 +23,7 @@ export interface QualifyOptions {
   effort: number;
   shrink: boolean;
   replay?: string;
+  verbose?: boolean;
 }
 
 /** Which server to attach, and how. */
@@ -114,6 +115,7 @@ export const withQualifyOptions = (command: Command): Command =>
       numberFrom(0.01, 10_000),
       1,
     )
+    .option("--verbose", "print a line for each check, and every failure in full")
     .option("--no-shrink", "report failures as they were found")
     .addOption(new Option("--replay <file>", "run one saved failure again").conflicts(["only", "shard"]));
 

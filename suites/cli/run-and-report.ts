@@ -26,7 +26,11 @@ export interface SuiteRun {
   open(options: OpenOptions): Promise<Subject>;
 }
 
-async function observe(subject: Subject, options: RunOptions): Promise<{ seen: Observations; traces: Traces }> {
+async function observe(
+  subject: Subject,
+  options: RunOptions,
+  verbose?: boolean,
+): Promise<{ seen: Observations; traces: Traces }> {
   const qualification = new Qualification(subject, options);
   const { name, version, inferred = [] } = subject.observations().target;
   console.log(
@@ -35,7 +39,7 @@ async function observe(subject: Subject, options: RunOptions): Promise<{ seen: O
     ),
   );
   for (const conclusion of inferred) console.log(plain(`  ${oneLine(withoutPasswords(conclusion))}`));
-  const progress = createProgress(process.stdout, qualification.selection.checks.size);
+  const progress = createProgress(process.stdout, qualification.selection.checks.size, verbose);
   qualification.listener = progress;
   await qualification.runAll().finally(() => progress.stop());
   return { seen: qualification.observations(), traces: await qualification.traces() };
@@ -54,17 +58,22 @@ export async function runAndReport(suiteRun: SuiteRun, options: QualifyOptions &
   const seed = options.seed ?? replay?.seed ?? randomInt(2 ** 31);
   const coverage = options.coverage ? beginCoverage(options, suiteRun.launches) : undefined;
   const subject = await suiteRun.open({ ...options, seed, replay, environment: coverage?.environment });
-  const { seen, traces } = await observe(subject, {
-    ...options,
-    seed,
-    replay,
-    waivers,
-    replayCommand: (id) =>
-      replayCommand(suiteRun.verb, out, id, [...scales, ...suiteRun.targetArguments], options.replay),
-  }).finally(() => subject.close());
+  const { seen, traces } = await observe(
+    subject,
+    {
+      ...options,
+      seed,
+      replay,
+      waivers,
+      replayCommand: (id) =>
+        replayCommand(suiteRun.verb, out, id, [...scales, ...suiteRun.targetArguments], options.replay),
+    },
+    options.verbose,
+  ).finally(() => subject.close());
 
   if (replay && seen.failures.length === 0 && seen.checks.some(({ state }) => state === "verified"))
     console.log(`The saved case of ${replay.requirement} passes now.`);
   requireSomethingTested(conclude(seen));
-  return deliver(out, conclude({ ...seen, code_coverage: await coverage?.measure(out) }), traces, suiteRun.signer);
+  const report = conclude({ ...seen, code_coverage: await coverage?.measure(out) });
+  return deliver(out, report, traces, { signer: suiteRun.signer, verbose: options.verbose });
 }

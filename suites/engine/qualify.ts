@@ -80,6 +80,7 @@ export class Qualification {
       given: check.stored?.save(given) ?? given,
       shrinks,
       replay: this.options.replayCommand(finding.requirement),
+      replay_from: process.cwd(),
     };
   }
 

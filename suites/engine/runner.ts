@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit from "p-limit";
+import { stoppedAt } from "../../reports/outline.ts";
 import { type Finding, keyOf } from "../../spec/judges/finding.ts";
 import { BAILED } from "../../spec/judges/verdict.ts";
 import { type RequirementId, requirement } from "../../spec/requirements.ts";
@@ -80,9 +81,7 @@ export class Runner {
       const last = attempts.at(-1);
       if (!last) return;
       for (const attempt of attempts) this.note({ check, index: replayed ? undefined : index, given, attempt });
-      const setback = last.stoppedBy
-        ? `its cases stop at the failure of ${last.stoppedBy.requirement}`
-        : last.inconclusive;
+      const setback = last.stoppedBy ? stoppedAt(last.stoppedBy.requirement) : last.inconclusive;
       if (setback === undefined) this.count(check, last, evidence);
       tally.ran += last.lacking || last.firstContact ? 0 : 1;
       tally.reached += setback === undefined ? 1 : 0;

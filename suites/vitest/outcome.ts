@@ -24,7 +24,7 @@ export function outcomeOfCheck(report: Report, id: string): Outcome {
   const own = [...failedMusts, ...failedShoulds].filter(
     ({ requirement: { checks }, example }) => checks.includes(id) || (example.check === id && !shownElsewhere(checks)),
   );
-  const explanation = own.map((it) => failureBlock(it, (_color, text) => text).join("\n")).join("\n\n");
+  const explanation = own.map((it) => failureBlock(it, "usual", (_color, text) => text).join("\n")).join("\n\n");
   if (own.some(({ requirement }) => requirement.level === "must")) return { failure: explanation };
   if (own.length > 0) return { skipped: explanation };
 

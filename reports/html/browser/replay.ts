@@ -1,7 +1,8 @@
 import { judgeScenario } from "../../../spec/judges/scenario.ts";
 import type { Delivery } from "../../../spec/schemas/evidence.ts";
+import { byId, element } from "./dom.ts";
 import { flipped } from "./flip.ts";
-import { byId, element, showDeliveries, showOutcome, showPlaying } from "./view.ts";
+import { showDeliveries, showOutcome, showPlaying } from "./view.ts";
 
 const STEP_MS = 110;
 
@@ -31,9 +32,14 @@ export function startReplay(retained: Delivery[]): void {
     step(animated ? 0 : deliveries.length);
   }
 
+  function judgeAgain(): void {
+    play(false);
+    byId("outcome").scrollIntoView({ block: "nearest" });
+  }
+
   function toggle(offset: number | undefined): void {
     if (offset !== undefined && !flips.delete(offset)) flips.add(offset);
-    play(false);
+    judgeAgain();
   }
 
   for (const [offset, tile] of tiles) tile.addEventListener("click", () => toggle(offset));
@@ -45,9 +51,10 @@ export function startReplay(retained: Delivery[]): void {
   });
   byId("restore").addEventListener("click", () => {
     flips.clear();
-    play(false);
+    forge.checked = false;
+    judgeAgain();
   });
-  forge.addEventListener("change", () => play(false));
+  forge.addEventListener("change", judgeAgain);
   play(false);
 
   if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;

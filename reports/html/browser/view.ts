@@ -1,13 +1,7 @@
+import { portableCodec } from "../../../spec/judges/portable-codec.ts";
 import type { JudgedPiece, Judgement } from "../../../spec/judges/scenario.ts";
-import { counted, number, printable } from "../../text.ts";
-
-export const byId = <T extends HTMLElement>(id: string): T => document.getElementById(id) as T;
-
-export function element(tag: string, className: string, ...children: (Node | string)[]): HTMLElement {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children.map((child) => (typeof child === "string" ? printable(child) : child)));
-  return made;
-}
+import { counted, number } from "../../text.ts";
+import { byId, element } from "./dom.ts";
 
 const isRefused = (piece: JudgedPiece): boolean => piece.findings.length > 0;
 
@@ -42,30 +36,37 @@ export function showDeliveries(deliveries: Judgement["deliveries"], tiles: Map<n
   );
 }
 
-function showOutcomeBox(state: string, tone: string, title: string, rows: [string, string][]): void {
+function showOutcomeBox(tone: string, title: string, ...parts: HTMLElement[]): void {
   const outcome = byId("outcome");
-  outcome.dataset.state = state;
   outcome.className = tone;
-  const lines = rows.map(([label, value]) =>
-    element("p", "", element("span", "note", label), element("code", "", value)),
-  );
-  outcome.replaceChildren(element("strong", "", title), ...lines);
+  outcome.replaceChildren(element("strong", "", title), ...parts);
 }
 
-export const showPlaying = (): void => showOutcomeBox("playing", "quiet", "Checking each piece…", []);
+/** "Recorded" is always the hash that came with the bytes, and "Computed" the one that this browser made of them. */
+function hashes(title: string, recorded: string, computed: string): HTMLElement {
+  const row = (label: string, hash: string): HTMLElement[] => [
+    element("dt", "note", label),
+    element("dd", "", element("code", "", hash)),
+  ];
+  const rows = element("dl", "hashes", ...row("Recorded", recorded), ...row("Computed", computed));
+  return element("div", "", element("p", "note", title), rows);
+}
 
-export function showOutcome({ artifact, kept, sha256 = "", byteFindings: [fault] }: Judgement, altered: boolean): void {
-  if (fault) {
-    const whose = altered ? " The flipped byte is in this view only." : "";
-    showOutcomeBox("refused", "bad", `✕ Refused: ${fault.message}.${whose}`, [
-      ["Expected", fault.expected],
-      ["Found", fault.actual],
-    ]);
-    return;
-  }
-  const title = `✓ ${counted(kept, "range")} rebuild ${number(artifact?.byte_length ?? 0)} bytes, and the complete SHA-256 matches.`;
-  showOutcomeBox("matches", "good", title, [
-    ["Recorded", artifact?.artifact_sha256 ?? ""],
-    ["Computed", sha256],
-  ]);
+export const showPlaying = (): void => showOutcomeBox("quiet", "Checking each piece…");
+
+export function showOutcome(judgement: Judgement, altered: boolean): void {
+  const { artifact, kept, deliveries, sha256 = "none, since a range is missing" } = judgement;
+  const [fault] = judgement.byteFindings;
+  const refused = deliveries.filter((it) => it.kind === "piece").find(isRefused);
+  const compared = refused
+    ? hashes(
+        `The SHA-256 of the range at offset ${number(refused.offset)}`,
+        String(refused.result.range_sha256),
+        portableCodec.sha256(portableCodec.decodeBase64(String(refused.result.data_base64)).bytes),
+      )
+    : hashes("The complete SHA-256", artifact?.artifact_sha256 ?? "none", sha256);
+  const title = fault
+    ? `✕ Refused: ${fault.message}.${altered ? " The flipped byte is in this view only." : ""}`
+    : `✓ ${counted(kept, "range")} rebuild ${number(artifact?.byte_length ?? 0)} bytes, and the complete SHA-256 matches.`;
+  showOutcomeBox(fault ? "bad" : "good", title, compared);
 }
