@@ -49,7 +49,7 @@ const oneBug = runOn(
   "integrity.every-read,integrity.fresh-pass,integrity.right-bytes,integrity.outside-range,peek.admission",
 );
 const race = runOn("late-read-joins-running-pass", "integrity.fresh-pass");
-const lostEvents = runOn("handover-loses-events", "stream.handover");
+const repeatedEvent = runOn("stream-begins-at-after", "stream.replay");
 
 const onPhone = (directory: string) => openPage(directory, { viewport: PHONE });
 const byId = (page: Page, id: string) => page.locator(`[id="${id}"]`);
@@ -246,13 +246,10 @@ describe.skipIf(!executablePath)("the page on a phone", () => {
   });
 
   test("a stream's failure shows the events around the fault, and folds steps that are alike", async () => {
-    const real = await onPhone(lostEvents());
-    const [, place, actual, expected] =
-      /event (\d+) .* cursor (\w+), not (\w+)/.exec(await real.locator(".headline").innerText()) ?? [];
+    const real = await onPhone(repeatedEvent());
+    const [, place, cursor] = /^event (\d+) .* cursor (\d+)/.exec(await real.locator(".headline").innerText()) ?? [];
     const cells = await real.locator(".failure > .events tr:has(mark) td").allInnerTexts();
-    const told = (cursor?: string) => expect.stringMatching(cursor === "nothing" ? cursor : `^cursor ${cursor}:`);
-    // A stream that lost its last events is found by waiting, and then there is no wrong event to show.
-    expect(cells).toEqual(place ? [`event ${place}`, told(expected), told(actual)] : []);
+    expect([cells[0], cells[2]]).toEqual([`event ${place}`, expect.stringMatching(`^cursor ${cursor}: `)]);
 
     const events = Array.from({ length: 500 }, (_, index) => ({ cursor: index + 1, tool: "peek", stage: "started" }));
     const found = judgeSameEvents("stream.replay", "the stream", events, events.toSpliced(300, 1));
