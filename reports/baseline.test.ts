@@ -108,7 +108,7 @@ describe("a baseline by cause", () => {
       ...runOf(root, follower, other),
       checks: checks({ "open.pins": stopped }),
     });
-    const summary = "read_range was answered ok, where it had to be integrity_failed";
+    const summary = "read_range succeeded, where it had to fail with integrity_failed";
     expect((await read(text)).map(({ id, reason }) => [id, reason])).toEqual([
       ["integrity.outside-range", `Found: ${summary}`],
       ["read.at-end", `Follows from integrity.outside-range: ${summary}`],
