@@ -31,10 +31,11 @@ export class Cluster {
   }
 
   /** Gives nothing if a kill cut the work off. */
-  async onAny<Value>(work: (driver: Driver) => Promise<Value>): Promise<Value | undefined> {
-    const living = this.targets.map(({ driver }) => driver).filter((driver) => !this.killed.has(driver));
-    const driver = living[randomInt(living.length)] as Driver;
-    return work(driver).catch((error) => {
+  async onAny<Value>(work: (driver: Driver, target: Target) => Promise<Value>): Promise<Value | undefined> {
+    const living = this.targets.filter(({ driver }) => !this.killed.has(driver));
+    const target = living[randomInt(living.length)] as Target;
+    const { driver } = target;
+    return work(driver, target).catch((error) => {
       if (!this.killed.has(driver)) throw error;
       return undefined;
     });

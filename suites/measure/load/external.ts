@@ -1,5 +1,5 @@
 import { setTimeout as delay } from "node:timers/promises";
-import { program } from "commander";
+import { Option, program } from "commander";
 import { counted, number, plain } from "../../../reports/text.ts";
 import { HUNG_MS } from "../../../spec/limits.ts";
 import { attachmentOf } from "../../cli/attachment.ts";
@@ -11,9 +11,12 @@ import { referenceCommand } from "../../targets/reference-command.ts";
 import { Target } from "../../targets/target.ts";
 import { TargetFault } from "../bench/sample.ts";
 import { startExternal } from "../services/external.ts";
+import { searchBucket } from "./bucket.ts";
 import { Cluster, ClusterTenant } from "./cluster.ts";
+import { retention } from "./retention.ts";
 
 const SIZES = [20_000, 131_106, 2 ** 20, 70_000];
+const PART_NAMES = ["retention", "external"] as const;
 const CALLERS_PER_WORKSPACE = 10;
 
 program
@@ -24,9 +27,13 @@ program
   .option("--rounds <n>", "how often each is killed", numberFrom(1, 20, "whole number"), 3)
   .option("--seconds <n>", "the time between two kills", numberFrom(1, 60), 5)
   .option("--callers <n>", "callers at once", numberFrom(1, 1_000, "whole number"), 100)
+  .option("--retention-seconds <n>", "how long the retention part lasts", numberFrom(1, 1_800), 300)
+  .addOption(new Option("--only <part>", "run one part").choices(PART_NAMES))
   .parse();
 exitOnSignals();
-const { rounds, seconds, callers } = program.opts<{ rounds: number; seconds: number; callers: number }>();
+const { rounds, seconds, callers, retentionSeconds, only } = program.opts<
+  Record<"rounds" | "seconds" | "callers" | "retentionSeconds", number> & { only?: (typeof PART_NAMES)[number] }
+>();
 
 const { postgres, s3, environment } = await startExternal();
 const first = await Target.start(
@@ -83,16 +90,23 @@ async function load(): Promise<string[]> {
   ];
 }
 
-try {
+const PARTS = {
+  retention: () => retention(cluster, searchBucket(environment), retentionSeconds),
   // Followers end only by failing.
-  const lines = await Promise.race([load(), ...tenants.map((tenant) => tenant.follow().then(() => []))]);
-  for (const line of lines) console.log(`ok      external: ${line}`);
-} catch (error) {
-  if (!(error instanceof TargetFault)) throw error;
-  console.log(
-    plain([`BREACH  external: ${error.message}`, ...cluster.targets.map((it) => it.process?.log())].join("\n")),
-  );
-  process.exitCode = 1;
+  external: () => Promise.race([load(), ...tenants.map((tenant) => tenant.follow().then(() => []))]),
+};
+
+// The calls that a breach cuts short go on, so no part follows one.
+for (const part of only ? [only] : PART_NAMES) {
+  try {
+    for (const line of await PARTS[part]()) console.log(`ok      ${part}: ${line}`);
+  } catch (error) {
+    if (!(error instanceof TargetFault)) throw error;
+    const logs = cluster.targets.map((it) => it.process?.log());
+    console.log(plain([`BREACH  ${part}: ${error.message}`, ...logs].join("\n")));
+    process.exitCode = 1;
+    break;
+  }
 }
 cluster.isOver = true;
 // Exiting ends the servers, and the calls that a breach cut short.

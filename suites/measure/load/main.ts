@@ -6,11 +6,22 @@ import { exitOnSignals } from "../../targets/cleanup.ts";
 import { referenceCommand } from "../../targets/reference-command.ts";
 import { Target } from "../../targets/target.ts";
 import { TargetFault } from "../bench/sample.ts";
+import { Cluster } from "./cluster.ts";
+import { searchDirectory } from "./contents.ts";
 import { overload } from "./overload.ts";
+import { retention } from "./retention.ts";
 import { scale } from "./scale.ts";
 import { type Load, steady } from "./steady.ts";
 
-const PARTS = { steady, overload, scale };
+async function retentionOnFiles(target: Target, load: { retentionSeconds: number }): Promise<string[]> {
+  const replica = await target.replica();
+  const cluster = new Cluster([target, replica]);
+  return retention(cluster, searchDirectory(target.stateDirectory), load.retentionSeconds).finally(() =>
+    replica.close(),
+  );
+}
+
+const PARTS = { steady, overload, scale, retention: retentionOnFiles };
 type Part = keyof typeof PARTS;
 
 const FULL_SECONDS = 300;
@@ -21,6 +32,7 @@ program
   .description("Puts the reference under load, and exits 1 on a breach.")
   .argument("[command...]", "a changed reference to load in its place, after --")
   .option("--seconds <n>", "how long the steady load lasts", numberFrom(1, 1_800), FULL_SECONDS)
+  .option("--retention-seconds <n>", "how long the retention part lasts", numberFrom(1, 1_800), FULL_SECONDS)
   .option("--callers <n>", "callers at once", numberFrom(1, 4_000, "whole number"), 500)
   .option("--streams <n>", "streams, of which every fifth stalls", numberFrom(1, 1_000, "whole number"), 100)
   .option(
@@ -32,7 +44,7 @@ program
   .parse();
 exitOnSignals();
 
-const { only, ...load } = program.opts<Load & { only?: Part; events?: number }>();
+const { only, ...load } = program.opts<Load & { only?: Part; events?: number; retentionSeconds: number }>();
 const events = load.events ?? Math.ceil(FULL_EVENTS * Math.min(load.seconds / FULL_SECONDS, 1));
 const attachment = attachmentOf({ command: program.args.length > 0 ? program.args : referenceCommand("target") });
 
