@@ -16,6 +16,7 @@ function read(content: string | Buffer) {
 
 test.each<[string, (pem: string) => string]>([
   ["CR LF and a byte-order mark", (pem) => `\ufeff${pem.replaceAll("\n", "\r\n")}`],
+  ["CR alone", (pem) => pem.replaceAll("\n", "\r")],
   ["a note above, and no last line feed", (pem) => `Our key\n${pem.trimEnd()}`],
 ])("a key with %s is the same key", async (_what, change) => {
   const { key, pem } = keyPair();
@@ -24,12 +25,13 @@ test.each<[string, (pem: string) => string]>([
 
 test.each<[string, (pair: Pair) => string | Buffer]>([
   ["it is empty", () => "\n"],
-  ["its PUBLIC KEY", ({ publicKey }) => publicKey.export({ type: "spki", format: "pem" })],
+  ["labelled PUBLIC KEY", ({ publicKey }) => publicKey.export({ type: "spki", format: "pem" })],
   [
-    "its ENCRYPTED PRIVATE KEY",
+    "labelled ENCRYPTED PRIVATE KEY",
     ({ key }) => key.export({ type: "pkcs8", format: "pem", cipher: "aes-128-cbc", passphrase: "secret" }),
   ],
-  ["its PRIVATE KEY is damaged", ({ pem, body }) => pem.replace(body, body.slice(0, -8))],
+  ["has lost its line breaks", ({ pem }) => pem.replaceAll("\n", "\\n")],
+  ["it is damaged", ({ pem, body }) => pem.replace(body, body.slice(0, -8))],
   ["it has no line such as", ({ body }) => body],
   [
     "its type is ec",

@@ -14,18 +14,18 @@ const KINDS = {
 };
 
 /** OpenSSL's own errors name no cause. This quotes the label alone, which is no secret. */
-function whatItHolds(text: string): string {
+function whatItHolds(text: string, expected: string): string {
   if (text.trim() === "") return "it is empty";
   const label = /-----BEGIN ([A-Z0-9 ]{1,40})-----/.exec(text)?.[1];
   if (!label) return "it has no line such as -----BEGIN PRIVATE KEY-----, in UTF-8";
-  return `its ${label} is damaged, or of another kind`;
+  return label === expected ? "it is damaged, or has lost its line breaks" : `it is labelled ${label}`;
 }
 
 function parseKey(text: string, kind: keyof typeof KINDS): KeyObject {
   try {
-    return KINDS[kind].parse(text);
+    return KINDS[kind].parse(text.replace(/\r\n?/g, "\n"));
   } catch {
-    throw new Error(whatItHolds(text));
+    throw new Error(whatItHolds(text, `${kind.toUpperCase()} KEY`));
   }
 }
 
