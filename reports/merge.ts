@@ -1,4 +1,4 @@
-import { isEcho } from "../spec/judges/causes.ts";
+import { withoutEchoes } from "../spec/judges/causes.ts";
 import { conclude, requirementsOf } from "../spec/judges/verdict.ts";
 import { isWaived } from "../spec/judges/waivers.ts";
 import type { Traces } from "../spec/schemas/evidence.ts";
@@ -104,7 +104,7 @@ function joinFindings(reports: Report[]): ReportedFinding[] {
       narrower: first.narrower?.filter((id) => same.every(({ narrower }) => narrower?.includes(id))),
     }));
   });
-  return joined.filter((it) => !isEcho(it, joined));
+  return withoutEchoes(joined);
 }
 
 /** Keeps, for each failed requirement, the failure and the trace of the first shard that found it, an unwaived one first. */

@@ -29,13 +29,18 @@ export interface VerifiedRun {
   statement?: Statement;
 }
 
-async function readListedFiles(directory: string, manifest: Buffer): Promise<Map<string, Buffer>> {
-  const files = new Map<string, Buffer>();
+interface ListedFile {
+  bytes: Buffer;
+  sha256: string;
+}
+
+async function readListedFiles(directory: string, manifest: Buffer): Promise<Map<string, ListedFile>> {
+  const files = new Map<string, ListedFile>();
   for (const [name, hash] of Object.entries(parseRunFile(FILES.manifest, manifest, Manifest).sha256)) {
     if (!isRunFileName(name)) {
       throw new Unsound(`${FILES.manifest} lists ${show(name)}, which rangecheck never writes.`);
     }
-    files.set(name, await readHashedFile(directory, name, hash, "the manifest"));
+    files.set(name, { bytes: await readHashedFile(directory, name, hash, "the manifest"), sha256: hash });
   }
   return files;
 }
@@ -106,45 +111,68 @@ function checkScenario(report: Report, { scenario }: Evidence): Judgement | unde
 const altered = (name: string): Unsound =>
   new Unsound(`${name} does not follow from ${FILES.report} and ${FILES.evidence}: one of them was altered.`);
 
-/**
- * Rechecks a run's folder with nothing but its files, and with `key` that it is signed. Throws `Unsound` with the first
- * cause that it finds.
- */
-export async function verifyRun(directory: string, key?: KeyObject): Promise<VerifiedRun> {
+/** Checks what is cheap, and all that the report rests on: the signature, every file's hash, and the conclusion. */
+async function openRun(directory: string, key?: KeyObject) {
   if (!existsSync(join(directory, sep))) throw new Unsound("There is no such folder.");
   const manifest = await readRunFile(directory, FILES.manifest);
   const manifestSha256 = sha256(manifest);
   const statement = key && (await signedStatement(directory, key, manifestSha256));
   const files = await readListedFiles(directory, manifest);
-  const listed = (name: string): Buffer => {
-    const bytes = files.get(name);
-    if (!bytes) throw new Unsound(`${name} is missing from ${FILES.manifest}.`);
-    return bytes;
+  const listed = (name: string): ListedFile => {
+    const file = files.get(name);
+    if (!file) throw new Unsound(`${name} is missing from ${FILES.manifest}.`);
+    return file;
   };
-  const report = parseRunFile(FILES.report, listed(FILES.report), Report, 2);
-  const evidence = parseRunFile(FILES.evidence, listed(FILES.evidence), Evidence);
+  const report = parseRunFile(FILES.report, listed(FILES.report).bytes, Report, 2);
+  const ofThisBuild = sameJson(report.suite, suiteIdentity());
+  checkConclusion(report, ofThisBuild);
+  const digests = { report: listed(FILES.report).sha256, evidence: listed(FILES.evidence).sha256 };
+  return { report, ofThisBuild, listed, digests, files: files.size, manifestSha256, statement };
+}
+
+/** Every version's page states both digests. */
+function checkPageDigests({ listed, digests }: Awaited<ReturnType<typeof openRun>>): void {
+  if (!Object.values(digests).every((digest) => listed(FILES.page).bytes.includes(digest))) throw altered(FILES.page);
+}
+
+/**
+ * Rechecks a run's folder with nothing but its files, and with `key` that it is signed. Throws `Unsound` with the first
+ * cause that it finds.
+ */
+export async function verifyRun(directory: string, key?: KeyObject): Promise<VerifiedRun> {
+  const run = await openRun(directory, key);
+  const { report, ofThisBuild, listed, digests, files, manifestSha256, statement } = run;
+  const evidence = parseRunFile(FILES.evidence, listed(FILES.evidence).bytes, Evidence);
   checkBinding(report, evidence);
-  const renderingCompared = sameJson(report.suite, suiteIdentity());
-  checkConclusion(report, renderingCompared);
   const scenario = checkScenario(report, evidence);
 
-  const digests = { report: sha256(listed(FILES.report)), evidence: sha256(listed(FILES.evidence)) };
-  const due = renderingCompared ? derivedFiles(report, evidence, digests) : replayFiles(report);
   for (const name of [FILES.junit, FILES.summary]) listed(name);
-  // Every version's page states both digests.
-  if (!Object.values(digests).every((digest) => listed(FILES.page).includes(digest))) throw altered(FILES.page);
-  for (const [name, text] of due) {
-    if (!listed(name).equals(Buffer.from(text))) throw altered(name);
+  checkPageDigests(run);
+  for (const [name, text] of ofThisBuild ? derivedFiles(report, evidence, digests) : replayFiles(report)) {
+    if (!listed(name).bytes.equals(Buffer.from(text))) throw altered(name);
   }
   if (statement) {
     checkStatement(statement, report);
     await checkCoverageFiles(directory, statement);
   }
-  return { report, evidence, files: files.size, scenario, renderingCompared, manifestSha256, statement };
+  return { report, evidence, files, scenario, renderingCompared: ofThisBuild, manifestSha256, statement };
 }
 
-/** For commands that build on a run, to which an unsound folder is wrong input. */
-export const requireSoundRun = (directory: string, key?: KeyObject): Promise<VerifiedRun> =>
-  verifyRun(directory, key).catch((error: unknown) => {
+/** To a command that builds on a run, an unsound folder is wrong input. */
+const asInput = <T>(directory: string, reading: Promise<T>): Promise<T> =>
+  reading.catch((error: unknown) => {
     throw error instanceof Unsound ? new UsageError(plain(`Cannot use ${directory}: ${error.message}`)) : error;
   });
+
+export const requireSoundRun = (directory: string, key?: KeyObject): Promise<VerifiedRun> =>
+  asInput(directory, verifyRun(directory, key));
+
+/** For a command that reads the report alone. Judging the evidence and rendering the page would take most of its time. */
+export const requireSoundReport = (directory: string): Promise<Report> =>
+  asInput(
+    directory,
+    openRun(directory).then((run) => {
+      checkPageDigests(run);
+      return run.report;
+    }),
+  );

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { checks, failure, reportOf } from "../../reports/testing/runs.ts";
 import { isRequirementId } from "../requirements.ts";
 import { BUILDS_ON } from "./builds-on.ts";
-import { isEcho } from "./causes.ts";
+import { withoutEchoes } from "./causes.ts";
 
 const found = (requirement: string, more = {}) => ({ requirement, kind: "k", message: "m", ...more });
 
@@ -47,7 +47,8 @@ test.each([
 test("the explorer's finding is an echo only of a check's finding with its diagnosis", () => {
   const explored = found("scope.lease", { secondary: true });
   const all = (diagnosis: string) => [explored, found("durable.leases", { diagnoses: [diagnosis] })];
-  expect([isEcho(explored, all("scope.lease k")), isEcho(explored, all("scope.lease other"))]).toEqual([true, false]);
+  const isEcho = (diagnosis: string) => !withoutEchoes(all(diagnosis)).includes(explored);
+  expect([isEcho("scope.lease k"), isEcho("scope.lease other")]).toEqual([true, false]);
 });
 
 test("a requirement whose situation never arose is untested, although its checks are verified", () => {

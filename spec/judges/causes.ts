@@ -2,17 +2,18 @@ import type { Cause, Counterexample, Observations, ReportedFinding, RequirementR
 import { BUILDS_ON, REFUSED_LIKE_A_READ } from "./builds-on.ts";
 
 /**
- * Whether a finding that no check asserted only repeats one that a check did. The explorer meets a fault in other
- * ways on each seed, and a baseline could not know them all.
+ * Leaves out each finding that no check asserted and that only repeats one that a check did. The explorer meets a fault
+ * in other ways on each seed, and a baseline could not know them all.
  */
-export const isEcho = (
-  { secondary, requirement, kind, broader = [] }: ReportedFinding,
-  all: ReportedFinding[],
-): boolean =>
-  secondary === true &&
-  all.some(
-    (it) => !it.secondary && (it.diagnoses?.includes(`${requirement} ${kind}`) || broader.includes(it.requirement)),
+export function withoutEchoes(all: ReportedFinding[]): ReportedFinding[] {
+  const asserted = all.filter(({ secondary }) => !secondary);
+  const diagnosed = new Set(asserted.flatMap(({ diagnoses = [] }) => diagnoses));
+  const failed = new Set(asserted.map(({ requirement }) => requirement));
+  return all.filter(
+    ({ secondary, requirement, kind, broader = [] }) =>
+      !secondary || !(diagnosed.has(`${requirement} ${kind}`) || broader.some((id) => failed.has(id))),
   );
+}
 
 /** The failed requirements that would explain this one's failure, the likeliest first. */
 function explanationsOf(id: string, findings: ReportedFinding[]): string[] {

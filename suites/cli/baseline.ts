@@ -4,7 +4,7 @@ import { loadBaseline, parseBaseline } from "../../reports/baseline.ts";
 import { EMPTY_BASELINE, updateBaseline } from "../../reports/baseline-update.ts";
 import { counted, oneLine, plain } from "../../reports/text.ts";
 import { messageOf, UsageError } from "../../reports/usage-error.ts";
-import { requireSoundRun } from "../../reports/verify.ts";
+import { requireSoundReport } from "../../reports/verify.ts";
 import { hasBailed } from "../../spec/judges/verdict.ts";
 
 /** A full disk must not cost a person's reasons, so the file is replaced whole or not at all. */
@@ -23,7 +23,7 @@ async function replaceFile(path: string, text: string): Promise<void> {
 
 /** `rangecheck baseline [DIR] --baseline FILE`. */
 export async function baseline(directory: string, { baseline: path }: { baseline: string }): Promise<number> {
-  const { report } = await requireSoundRun(directory);
+  const report = await requireSoundReport(directory);
   const exists = existsSync(path);
   const before = exists ? await loadBaseline(path) : await parseBaseline(EMPTY_BASELINE);
   const { text, added, removed, removedComments, count } = updateBaseline(before, report);

@@ -1,4 +1,4 @@
-import { isEcho } from "../../spec/judges/causes.ts";
+import { withoutEchoes } from "../../spec/judges/causes.ts";
 import { type Finding, keyOf, kindOf } from "../../spec/judges/finding.ts";
 import type { RequirementId } from "../../spec/requirements.ts";
 import type { ReportedFinding } from "../../spec/schemas/report.ts";
@@ -60,7 +60,7 @@ export class Findings {
 
   reported(): ReportedFinding[] {
     const all = [...this.seen].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, seen]) => this.reportOf(seen));
-    return all.filter((it) => !isEcho(it, all));
+    return withoutEchoes(all);
   }
 
   /** One for each failed requirement: of what fails the run, and the shortest of that. */
