@@ -45,7 +45,7 @@ export interface RunSettings {
   region: Variables;
   /** The command has made a call in some run. */
   hasCalled?: boolean;
-  /** It has made a transfer in some run. */
+  /** It took up the first offer of a transfer. */
   usesTransfer?: boolean;
   /** Admits a few starting clients at a time, so that those under way are not starved. */
   starting: LimitFunction;
@@ -255,7 +255,7 @@ export class ClientContext {
   private review(run: Run, { dialect = "plain", transfer }: Script, glimpse?: Buffer): void {
     const { steps } = this;
     this.settings.hasCalled ||= run.calls.length > 0;
-    this.settings.usesTransfer ||= run.calls.some(({ tool }) => tool === "transfer");
+    if (transfer) this.settings.usesTransfer ??= run.calls.some(({ tool }) => tool === "transfer");
     const manner = `${transfer ? ", with transfer on offer" : ""}${dialect === "plain" ? "" : `, with answers: ${dialect}`}${this.fault ? `; from its first call on, ${this.fault.description}` : ""}`;
     steps.add(`run the client in ${showRegion(this.settings.region)}${manner}`);
     steps.reach("answers", dialect);

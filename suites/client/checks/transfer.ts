@@ -134,7 +134,7 @@ export const TRANSFER_CHECKS = [
 
   property({
     id: "a-short-range-on-resuming",
-    covers: ["client.finishes", "client.keeps-pieces"],
+    covers: ["client.finishes", "client.keeps-pieces", "client.lawful-requests"],
     ...OF_TRANSFER,
     given: fc.record({ at: anyFar, dialect: fc.constantFrom(...DIALECTS), after: fc.nat(SIZE >> 1) }),
     cases: 1,
