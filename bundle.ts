@@ -1,19 +1,22 @@
 // The last step of the build. The MCP SDK's packages take 25 MB, of which we run a small part, so that part is bundled.
+// So is `fetch`, whose two dozen modules would take a tenth of a small download's time to load.
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 
 const PACKAGE_OF_FILE = /^.*node_modules\/(?:@[^/]+\/)?[^/]+/;
 
-for (const module of ["reference/edges/sdk", "suites/targets/mcp/sdk"]) {
+for (const module of ["reference/edges/sdk", "suites/targets/mcp/sdk", "reference/cli/fetch"]) {
   const { metafile } = buildSync({
-    entryPoints: [`${module}.ts`],
+    entryPoints: [`dist/${module}.js`],
+    allowOverwrite: true,
     outfile: `dist/${module}.js`,
     bundle: true,
     platform: "node",
     format: "esm",
     target: "node20",
-    external: ["zod"],
+    // `fetch` loads the server's modules only to get a token for another workspace.
+    external: ["zod", ...(module.endsWith("fetch") ? ["./server.js"] : [])],
     metafile: true,
     logLevel: "warning",
   });

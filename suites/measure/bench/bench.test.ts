@@ -28,6 +28,7 @@ test("each figure is printed, and stored with its bare pass and their ratio", as
     "one_read 1",
     "download 1",
     "download 3",
+    "transfer 1",
     "read_rate 64",
     "small_read_p99 1",
   ]);
@@ -51,8 +52,9 @@ test("what is too large for the target, or too slow for the time, is left out", 
     for await (const figure of survey(target, 2 ** 20, plan)) all.push(figure);
     return all;
   });
-  expect(figures.slice(1, 3)).toMatchObject([
+  expect(figures.slice(1, 4)).toMatchObject([
     { measure: "download", ms: null, note: expect.stringContaining("too long") },
+    { measure: "transfer", provenance: "measured" },
     { byte_length: 2 ** 21, ms: null, note: expect.stringContaining("max_artifact_bytes") },
   ]);
 });

@@ -7,6 +7,7 @@ import { barePassOver, inTurns, repeat, timed } from "./timing.ts";
 export const SMALL_BYTES = 131_106;
 export const RATE_IN_FLIGHT = 64;
 const LATENCY_ROUNDS = 101;
+const TRANSFER_ROUNDS = 5;
 const BETWEEN_PROBES_MS = 2;
 
 /** The median of lone reads, and of the bare passes taken between them. */
@@ -17,6 +18,13 @@ export async function oneRead(sample: Sample, limitMs: number): Promise<{ ms: nu
   await read();
   const [ms, barePassMs] = await inTurns(read, barePass, LATENCY_ROUNDS, limitMs);
   return { ms, barePassMs };
+}
+
+/** The median of whole transfers, and of bare passes between them. Nothing where the target or its driver has none. */
+export async function wholeTransfer(sample: Sample, limitMs: number): Promise<[number, number] | undefined> {
+  const lease = await sample.open();
+  if (lease.opened?.data.transfer !== true || !sample.owner.target.driver.transfer) return undefined;
+  return inTurns(() => sample.transfer(lease), barePassOver(sample.artifact.bytes), TRANSFER_ROUNDS, limitMs);
 }
 
 /** Reads ranges in order until `count` are read or the time is up. */

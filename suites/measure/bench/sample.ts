@@ -71,6 +71,29 @@ export class Sample {
     return answerTo("An open", this.owner.open(this.artifact));
   }
 
+  /** A whole transfer to be timed. Its bytes are compared as they come. */
+  async transfer(lease: Lease): Promise<void> {
+    const { bytes, size } = this.artifact;
+    const done = new AbortController();
+    const request = { token: this.token, leaseId: lease.id, headers: {}, signal: done.signal };
+    try {
+      const reply = await answerTo("A transfer", this.owner.target.driver.transfer?.(request));
+      if (reply?.status !== 200) throw new TargetFault(`A lawful transfer was answered with status ${reply?.status}.`);
+      const body = reply.body[Symbol.asyncIterator]();
+      let offset = 0;
+      for (;;) {
+        const { value: chunk, done: isOver } = await answerTo("A transfer", body.next());
+        if (isOver) break;
+        if (!bytes.subarray(offset, offset + chunk.length).equals(chunk))
+          throw new TargetFault(`Wrong bytes came from offset ${offset} on in a transfer of ${size}.`);
+        offset += chunk.length;
+      }
+      if (offset < size) throw new TargetFault(`A transfer of ${size} bytes ended after ${offset}.`);
+    } finally {
+      done.abort();
+    }
+  }
+
   /** A read to be timed. It is neither recorded nor judged: only its bytes are compared. */
   async read(lease: Lease, range: Range): Promise<void> {
     const { context, target, token } = this.owner;

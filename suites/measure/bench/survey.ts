@@ -1,5 +1,13 @@
 import type { Target } from "../../targets/target.ts";
-import { oneRead, RATE_IN_FLIGHT, readMany, readsPerSecond, SMALL_BYTES, tailDuring } from "./measures.ts";
+import {
+  oneRead,
+  RATE_IN_FLIGHT,
+  readMany,
+  readsPerSecond,
+  SMALL_BYTES,
+  tailDuring,
+  wholeTransfer,
+} from "./measures.ts";
 import { Sample } from "./sample.ts";
 
 export interface Plan {
@@ -10,7 +18,7 @@ export interface Plan {
 }
 
 export interface Figure {
-  measure: "one_read" | "download" | "read_rate" | "small_read_p99";
+  measure: "one_read" | "download" | "transfer" | "read_rate" | "small_read_p99";
   byte_length: number;
   in_flight: number;
   /** For `read_rate`, the time between answers. Null where it was not measured. */
@@ -108,6 +116,8 @@ export async function* survey(target: Target, maxBytes: number, plan: Plan): Asy
     yield measured(place, sized.readMs, sized.barePassMs);
     const figures = await downloads(sized, plan);
     yield* figures;
+    const transfer = await wholeTransfer(sized.sample, plan.limitMs);
+    if (transfer) yield measured({ ...place, measure: "transfer" }, ...transfer);
     heaviest = { sample: sized.sample, inFlight: figures.findLast(({ ms }) => ms !== null)?.in_flight ?? 1 };
   }
   yield await rate(small, plan.limitMs);
