@@ -3,6 +3,9 @@ import type { Counterexample } from "../spec/schemas/report.ts";
 /** Fewer repeats than this are read faster than a note that they were left out. */
 const FEWEST_FOLDED = 4;
 
+/** The steps just before the wrong one are what makes it wrong, however often their like came earlier. */
+const KEPT_BEFORE_THE_WRONG_STEP = 2;
+
 const OVERLAP = / \((answered after step \d+ began)\)$/;
 
 export interface NumberedStep {
@@ -27,7 +30,9 @@ export function foldedSteps(example: Counterexample): (NumberedStep | NumberedSt
   const runs: NumberedStep[][] = [[]];
   for (const step of numberedSteps(example)) {
     const shape = step.text.replace(/\d+/g, "N");
-    if (shapes.has(shape) && !step.wrong) runs.at(-1)?.push(step);
+    const ahead = (example.wrong_step ?? 0) - step.number;
+    const telling = ahead >= 0 && ahead <= KEPT_BEFORE_THE_WRONG_STEP;
+    if (shapes.has(shape) && !telling) runs.at(-1)?.push(step);
     else runs.push([step], []);
     shapes.add(shape);
   }

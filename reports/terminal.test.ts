@@ -125,11 +125,11 @@ test("past three causes, each has its replay but not its steps", () => {
   expect([count(/^ +Steps/gm, false), count(/^ +Replay/gm, false), count(/^ +Steps/gm, true)]).toEqual([3, 4, 4]);
 });
 
-test("steps that repeat are folded, but never the wrong one", () => {
-  const steps = Array.from({ length: 9 }, (_, index) => `read at ${index} → ok`);
-  const text = renderReport(reportOf({ failures: [failure("read.pin", { steps, wrong_step: 7 })] }), options);
+test("steps that repeat are folded, but not the wrong one or those just before it", () => {
+  const steps = Array.from({ length: 11 }, (_, index) => `read at ${index} → ok`);
+  const text = renderReport(reportOf({ failures: [failure("read.pin", { steps, wrong_step: 9 })] }), options);
   expect(text.replace(/\n +/g, "\n")).toContain(
-    "1. read at 0 → ok\n(Steps 2 to 6 are like earlier ones)\n7. read at 6 → ok  ← wrong\n8. read",
+    "1. read at 0 → ok\n(Steps 2 to 6 are like earlier ones)\n7. read at 6 → ok\n8. read at 7 → ok\n9. read at 8 → ok  ← wrong\n10. read",
   );
 });
 

@@ -54,7 +54,7 @@ function causeCard(cause: Cause, traces: Traces, flag?: Markup, open = false): M
     blocked.length > 0 && `leaves ${counted(blocked.length, "must")} untested`,
   ].filter(Boolean);
   const body = [account(example, traces.failures[requirement.id]), consequences(cause, traces)];
-  const remark = effects.length > 0 && `This cause also ${effects.join(", and ")}.`;
+  const remark = effects.length > 0 && `This cause ${effects.join(", and ")}.`;
   return card({ requirement, title: headline(example), flag, remark, body, open });
 }
 

@@ -70,7 +70,7 @@ describe.skipIf(!executablePath)("a server with one bug", () => {
     const cause = page.locator("#findings > .failure");
     expect(await cause.count()).toBe(1);
     expect(await summaryOf(cause).innerText()).toMatch(
-      /Start here integrity\.every-read must\nread_range succeeded, where it had to fail with integrity_failed.*\n.*also fails 3 more/,
+      /Start here integrity\.every-read must\nread_range succeeded, where it had to fail with integrity_failed.*\n.*cause fails 3 more/,
     );
     await expectInView(summaryOf(cause).locator(".headline"));
     expect(await cause.locator(".failure:not([open]) .id").allInnerTexts()).toEqual([

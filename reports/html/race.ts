@@ -37,9 +37,10 @@ function rowsOf(steps: TimedStep[]): TimedStep[][] {
   return rows;
 }
 
-/** Such as "read_range → ok", or "damage". */
-function gist({ text }: TimedStep): string {
-  const [verb] = text.replace(/^\S+(?: \d+)?: /, "").split(" ");
+/** A call in short, such as "read_range → ok". Any other step is left for its bar to cut. */
+function gist({ text, caller }: TimedStep): string {
+  if (!caller) return text;
+  const [verb] = text.replace(`${caller}: `, "").split(" ");
   return `${verb}${/ → \S+$/.exec(text)?.[0] ?? ""}`;
 }
 
