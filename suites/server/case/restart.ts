@@ -9,7 +9,13 @@ import { assume } from "./expect.ts";
 import type { CaseScope } from "./scope.ts";
 import { Stream } from "./stream.ts";
 
-const DURABLE: RequirementId[] = ["durable.artifacts", "durable.leases", "durable.revocations", "durable.events"];
+const DURABLE: RequirementId[] = [
+  "durable.artifacts",
+  "durable.leases",
+  "durable.revocations",
+  "durable.events",
+  "retention.durable",
+];
 const CRASH: RequirementId[] = ["crash.state", "crash.events", "crash.interrupted"];
 /** What a client reports when a stream ends with no close frame. */
 const NO_CLOSE_FRAME = 1006;
