@@ -41,6 +41,14 @@ test("wrong bytes end it with exit 1 and no figures", async () => {
   expect([code, existsSync(file)]).toEqual([1, false]);
 });
 
+test("a transfer that is not whole ends it with exit 1", async () => {
+  const { code, log } = await bench(
+    ["--sizes", "1100000", "--in-flight", "64"],
+    "transfer-leaves-out-a-partial-last-block",
+  );
+  expect([code, log]).toEqual([1, expect.stringMatching(/A transfer (of 1100000 bytes ended|failed)/)]);
+});
+
 test("a size that is no size is refused", async () => {
   expect(await bench(["--sizes", "1MiB,lots"])).toMatchObject({ code: 2, log: expect.stringContaining("16MiB") });
 });
