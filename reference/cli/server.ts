@@ -1,7 +1,6 @@
 import { createHmac } from "node:crypto";
 import { once } from "node:events";
 import { statSync } from "node:fs";
-import { addAbortSignal } from "node:stream";
 import { Access } from "../core/access.ts";
 import { log } from "../core/log.ts";
 import type { Storage } from "../core/storage.ts";
@@ -10,13 +9,11 @@ import { workspaceOf } from "../options.ts";
 import { openDirectory } from "../storage/directory.ts";
 import { hasExternalUrl, openExternal } from "../storage/external.ts";
 import { announce } from "./announcements.ts";
-import { openInput } from "./input.ts";
+import { readOutput } from "./input.ts";
 import { interruptible, print, say } from "./terminal.ts";
 
 /** The principal of the user who owns the state directory. */
 export const OWNER = "00000000-0000-4000-8000-000000000001";
-
-const PUT_CHUNK_BYTES = 2 ** 20;
 
 export interface StateOptions {
   state: string;
@@ -43,12 +40,8 @@ export async function using<Value>(options: StateOptions, work: Work<Value>): Pr
 
 export async function put(file: string, options: StateOptions & { mediaType: string; keep?: number }): Promise<void> {
   if (file !== "-") checkSource(file);
-  // Opened only once it is read, so that an error in opening it has a listener.
-  async function* chunks(signal: AbortSignal): AsyncIterable<Uint8Array> {
-    yield* addAbortSignal(signal, openInput(file, PUT_CHUNK_BYTES));
-  }
   const handle = await using(options, (outputs, signal) =>
-    outputs.retain(chunks(signal), { ...options, keepSeconds: options.keep }),
+    outputs.retain(readOutput(file, signal), { ...options, keepSeconds: options.keep }),
   );
   await print(`${JSON.stringify(handle)}\n`);
 }

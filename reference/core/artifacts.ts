@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { logError } from "./log.ts";
 import { Refusal } from "./refusal.ts";
 import { checkKeep, checkQuota, fits } from "./retention/rules.ts";
-import type { Artifact, Chunks, Storage } from "./storage.ts";
+import { type Artifact, type Chunks, LARGE_CHUNK_BYTES, type Storage } from "./storage.ts";
 
 export const MAX_ARTIFACT_BYTES = 2 ** 30;
 
@@ -25,8 +26,11 @@ export class Artifacts {
         // This refuses early, and the record's commit decides. Room may have been made since the last look.
         if (!fits(byte_length, quota)) quota = await records.retention.quota(workspace);
         checkQuota(byte_length, quota);
-        hash.update(chunk);
+        // A large chunk is hashed while the store writes it. Its memory is the caller's again only after both.
+        const hashed =
+          chunk.length < LARGE_CHUNK_BYTES ? hash.update(chunk) : nextTurn().then(() => hash.update(chunk));
         yield chunk;
+        await hashed;
       }
     }
 

@@ -6,6 +6,8 @@ import type { Kept, Quota, RetentionRecords } from "./retention/records.ts";
 
 export type Artifact = Handle & { media_type: string };
 export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+/** From this size on, a chunk is worth the hand-over to another thread. */
+export const LARGE_CHUNK_BYTES = 256 * 1024;
 
 /** Who is calling. It says nothing of whether the grant still stands. */
 export interface Caller {

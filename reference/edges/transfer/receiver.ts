@@ -1,12 +1,13 @@
 import type { OutgoingHttpHeaders } from "node:http";
+import { MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { RUN_ID_HEADER } from "../../../spec/protocol.ts";
 import type { Artifact, Span } from "../../core/storage.ts";
 import type { Receiver } from "../../core/transfer/transfer.ts";
 import type { Incoming, Outgoing } from "../http.ts";
 import { type Selection, select } from "./selection.ts";
 
-/** A reader that takes no block for this long is cut off. */
-export const STALL_MS = 60_000;
+/** A reader that takes no block for this long is cut off. Its lease has ended by then, so no slow reader loses by it. */
+export const STALL_MS = MAX_TTL_SECONDS * 1000;
 
 const etagOf = ({ artifact_sha256 }: Artifact): string => `"${artifact_sha256}"`;
 

@@ -1,9 +1,16 @@
-import { closeSync, fdatasync, fsync, open, openSync, writeFileSync } from "node:fs";
+import { closeSync, fdatasync, fsync, open, openSync, writeFile, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { promisify } from "node:util";
-import type { Artifact, Blobs, Reading, Span, TakeBlock } from "../../core/storage.ts";
+import {
+  type Artifact,
+  type Blobs,
+  LARGE_CHUNK_BYTES,
+  type Reading,
+  type Span,
+  type TakeBlock,
+} from "../../core/storage.ts";
 import { makeDirectory } from "./directories.ts";
 import { FileReading } from "./reading.ts";
 import { FileScan } from "./scan.ts";
@@ -60,7 +67,8 @@ async function writeAll(descriptor: number, chunks: AsyncIterable<Uint8Array>): 
   let flush: Promise<Error | null> = Promise.resolve(null);
   try {
     for await (const chunk of chunks) {
-      writeFileSync(descriptor, chunk);
+      if (chunk.length < LARGE_CHUNK_BYTES) writeFileSync(descriptor, chunk);
+      else await promisify(writeFile)(descriptor, chunk);
       unflushed += chunk.length;
       if (unflushed < BYTES_PER_FLUSH || isFlushing) continue;
       if (await flush) break;
@@ -77,7 +85,7 @@ async function writeAll(descriptor: number, chunks: AsyncIterable<Uint8Array>): 
   if (failure) throw failure;
 }
 
-/** Writes, syncs and closes. Only creating a file and syncing can take long, so only those go to another thread. */
+/** Writes, syncs and closes. Only what can take long goes to another thread. */
 async function synced(descriptor: number, write?: (descriptor: number) => Promise<void>): Promise<void> {
   try {
     await write?.(descriptor);
