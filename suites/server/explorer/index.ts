@@ -65,11 +65,12 @@ export const EXPLORER_CHECKS = [
     steps: 10,
     never: ["times"],
     chains: [
-      ["crash", "restart", "crash"],
       ["restart", "recreate", "restart"],
-      ["restart", "crash", "restart"],
+      ["crash", "restart", "crash"],
       ["crash", "crash", "recreate"],
+      ["restart", "crash", "restart"],
     ],
-    bursts: [1_100, 0, 280, 0, 4_200, 0, 70, 0],
+    // A low effort buys only the first case, which is the cheap one.
+    bursts: [0, 1_100, 0, 280, 0, 4_200, 0, 70],
   }),
 ];

@@ -115,7 +115,7 @@ export class LedgerReaders {
     const all = this.subscriptions;
     if (end) this.subscriptions = [];
     if (all.length === 0) return;
-    const index = new HistoryIndex(this.context.history.operations);
+    const index = new HistoryIndex(this.context.history.operations.filter(({ kind }) => kind !== "call"));
     await Promise.all(
       all.map((it) => this.context.apart(this.judge(it, index)).finally(() => end && it.stream.close())),
     );
