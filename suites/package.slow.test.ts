@@ -70,10 +70,12 @@ describe.each([
   ["a git URL", gitUrl],
 ])("installed from %s", (_how, source) => {
   const folder = mkdtempSync(join(root, "user-"));
-  const qualifies = async (node?: string) =>
-    expect(await succeed(["npx", "--no", "rangecheck", "run", "--effort", "0.05"], folder, node)).toMatch(
-      /^qualified /m,
-    );
+  // Both ways install the same files, so each has a whole run on one Node, and a short one on the other.
+  async function qualifies(whole: boolean, node?: string) {
+    const part = whole ? [] : ["--only", "read.pin,stream.replay,transfer.range,crash.state"];
+    const output = await succeed(["npx", "--no", "rangecheck", "run", "--effort", "0.05", ...part], folder, node);
+    expect(output).toMatch(whole ? /^qualified /m : /^accepted /m);
+  }
 
   test("it has what users need, and no native build, test or mutant", async () => {
     writeFiles(folder, { "package.json": "{}" });
@@ -86,7 +88,7 @@ describe.each([
     expect(files.filter((it) => unwanted.test(it))).toEqual([]);
   });
 
-  test("the reference qualifies on this Node", () => qualifies());
+  test("the reference qualifies on this Node", () => qualifies(source === packed));
 
   test("both sides speak MCP with no SDK installed", async () => {
     const options = ["--transport", "mcp", "--only", "mcp.client", "--effort", "0.05"];
@@ -95,7 +97,7 @@ describe.each([
 
   test.skipIf(!node24)("the reference qualifies on Node 24", async () => {
     expect(await succeed(["node", "--version"], folder, node24)).toMatch(/^v24\./);
-    await qualifies(node24);
+    await qualifies(source !== packed, node24);
   });
 
   test("a TypeScript driver runs, on each Node", async () => {

@@ -35,7 +35,7 @@ describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL a
 
   // The ledger is read over REST and WebSocket in either case, so the dearer run leaves it out.
   test.for([
-    ["http", "reads,ledger,crash"],
+    ["http", "reads,ledger,crash,transfer,retention"],
     ["mcp", "reads,crash"],
   ])("the reference qualifies over %s as %s, with replicas", async ([transport, profile]) => {
     const target = [...referenceCommand("target"), "--external"];

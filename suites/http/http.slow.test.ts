@@ -61,10 +61,11 @@ test("a running server with --root qualifies, and its folder is left as it was",
 test("one resource is accepted after a bounded load, whatever the effort", async () => {
   const { root, host, requests } = await running();
   writeFileSync(join(root, "big.bin"), Buffer.alloc(3_000_000, "0123456789abc"));
-  expect((await http(["--url", `http://${host}/big.bin`])).report.verdict).toBe("accepted");
+  const { report, output } = await http(["--url", `http://${host}/big.bin`]);
+  expect(report.verdict, output).toBe("accepted");
   requests.length = 0;
   await http(["--url", `http://${host}/big.bin`, "--effort", "50"]);
-  expect(requests.length).toBeLessThanOrEqual(400);
+  expect(requests.length).toBeLessThanOrEqual(600);
   expect([new Set(requests), readdirSync(root)]).toEqual([new Set(["GET", "HEAD"]), ["big.bin"]]);
 });
 

@@ -11,7 +11,7 @@ import { RemoteFile } from "./remote-file.ts";
 import { type Budget, Transport } from "./transport.ts";
 
 const GENERATED = [...FILES, EMPTY, SPARSE, ...Object.values(CHANGING)];
-const MODEST: Budget = { requests: 400, atOnce: 2, bytes: 2 ** 29 };
+const MODEST: Budget = { requests: 600, atOnce: 2, bytes: 2 ** 29 };
 const MOST_SHOWN = 4_000;
 
 /** What all the cases of a run share: the server, its files, and what has been seen so far. */

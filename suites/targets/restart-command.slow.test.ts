@@ -19,15 +19,19 @@ async function container(...changes: string[]) {
 test("a target whose files and processes the harness cannot see qualifies in all profiles", async () => {
   const { attach, restart } = await container();
   const { report, output, having } = await run([...attach, ...restart]);
-  expect([report.verdict, report.profiles], output).toEqual(["qualified", ["reads", "ledger", "crash"]]);
+  expect([report.verdict, report.profiles], output).toEqual(["qualified", ["reads", "ledger", "crash", "transfer", "retention"]]);
   expect(report.on_trust.map(({ requirement }) => requirement)).toEqual([
     "pass.blocks",
     "crash.state",
     "replicas.one-target",
     "crash.events",
     "crash.interrupted",
+    "transfer.memory",
+    "transfer.linear",
+    "retention.erased",
+    "retention.killed-retain",
   ]);
-  expect(output.trimEnd()).toMatch(/5 requirements on trust; at the low effort 0.05$/);
+  expect(output.trimEnd()).toMatch(/9 requirements on trust; at the low effort 0.05$/);
   expect(having("not_applicable")).toContain("integrity.special-files");
 });
 
