@@ -19,7 +19,10 @@ async function container(...changes: string[]) {
 test("a target whose files and processes the harness cannot see qualifies in all profiles", async () => {
   const { attach, restart } = await container();
   const { report, output, having } = await run([...attach, ...restart]);
-  expect([report.verdict, report.profiles], output).toEqual(["qualified", ["reads", "ledger", "crash", "transfer", "retention"]]);
+  expect([report.verdict, report.profiles], output).toEqual([
+    "qualified",
+    ["reads", "ledger", "crash", "transfer", "retention"],
+  ]);
   expect(report.on_trust.map(({ requirement }) => requirement)).toEqual([
     "pass.blocks",
     "crash.state",

@@ -5,6 +5,7 @@ import { type Actor, cursorOf } from "../../../spec/judges/history.ts";
 import type { Range } from "../../../spec/judges/piece.ts";
 import { DEFAULT_PAGE_LIMIT, MAX_PAGE_LIMIT, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
+import type { Retained } from "../../../spec/schemas/control.ts";
 import { Lacking } from "../../engine/check.ts";
 import { now } from "../../targets/clock.ts";
 import type { Target } from "../../targets/target.ts";
@@ -16,6 +17,7 @@ import type { Grant } from "./callers.ts";
 import { expectSuccess, expectThat } from "./expect.ts";
 import { LeaseHandle } from "./lease.ts";
 import type { CaseScope } from "./scope.ts";
+import { retainSlowly } from "./slow-upload.ts";
 import { StoredFile } from "./stored-file.ts";
 
 /** No case makes this many; a ledger that goes on past it is making events up. */
@@ -29,15 +31,6 @@ export interface Retaining {
   keepSeconds?: number;
   /** The upload stops short of its last bytes until this has resolved. It is given what marks the contents. */
   midway?(bytes: Buffer): Promise<void>;
-}
-
-/** Enough to be the end of any upload, and too few to hold a mark. */
-const LAST_BYTES = 8;
-
-async function* slowly(bytes: Buffer, midway: NonNullable<Retaining["midway"]>): AsyncIterable<Buffer> {
-  yield bytes.subarray(0, -LAST_BYTES);
-  await midway(bytes);
-  yield bytes.subarray(-LAST_BYTES);
 }
 
 /** An id with a letter in it, so that it differs from its upper case. */
@@ -157,20 +150,19 @@ export class Caller {
 
   async retain(binary: Binary, { copyOf, keepTimes, keepSeconds, midway }: Retaining = {}): Promise<Artifact> {
     const { context, workspace, target } = this;
-    if (midway && !target.driver.retainSlowly) throw new Lacking("the driver cannot retain slowly");
     const { texture = "noise", mediaType = "application/octet-stream" } = binary;
     const bytes = copyOf?.bytes ?? bytesOf(binary);
     const contents = { artifact_sha256: copyOf?.sha256 ?? hash("sha256", bytes), byte_length: bytes.length };
     const sentAt = now();
-    const retained = await context.transport.control("retaining an artifact", () =>
-      context.history.during(
-        { kind: "retain", workspace, keepSeconds, ...contents },
-        () =>
-          (midway && target.driver.retainSlowly?.(workspace, slowly(bytes, midway), bytes.length)) ??
-          target.driver.retain(workspace, bytes, mediaType, keepSeconds),
-        ({ artifact_id }) => ({ artifact_id }),
-      ),
-    );
+    const recorded = (send: () => Promise<Retained>): Promise<Retained> =>
+      context.history.during({ kind: "retain", workspace, keepSeconds, ...contents }, send, ({ artifact_id }) => ({
+        artifact_id,
+      }));
+    const retained = await (midway
+      ? recorded(() => retainSlowly(context, target, workspace, bytes, midway))
+      : context.transport.control("retaining an artifact", () =>
+          recorded(() => target.driver.retain(workspace, bytes, mediaType, keepSeconds)),
+        ));
     const artifact = new Artifact(
       context,
       context.callers.nextName("artifact"),

@@ -3,7 +3,7 @@ import { cursorOf } from "../../../spec/judges/history.ts";
 import { judgeSameEvents, OUT_OF_STEP } from "../../../spec/judges/parity.ts";
 import { CLOSE_TRY_AGAIN } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
-import { Lacking, Late } from "../../engine/check.ts";
+import { Lacking, Late, Violation } from "../../engine/check.ts";
 import { now, poll } from "../../targets/clock.ts";
 import { within } from "../../targets/deadline.ts";
 import { DriverFault, type StreamSocket } from "../../targets/driver.ts";
@@ -111,7 +111,13 @@ export class Stream {
       this.closeCode === undefined &&
       now() - this.lastFrameAt < promptlyMs / 2
     );
-    await this.expect(`the event with cursor ${cursorOf(expected[this.events.length])}`, done, 0, requirement);
+    await this.expect(`the event with cursor ${cursorOf(expected[this.events.length])}`, done, 0, requirement).catch(
+      (error) => {
+        if (error instanceof Violation)
+          error.breach.events = judgeSameEvents(requirement, "", expected, this.events)?.events;
+        throw error;
+      },
+    );
     expectNo(judgeSameEvents(requirement, "the stream", expected, this.events));
   }
 
