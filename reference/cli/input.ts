@@ -53,7 +53,7 @@ export function parseFields(text: string, what: string): Fields {
 }
 
 /** The JSON itself, a file that holds it, or - for standard input. */
-export async function readHandleFields(source: string): Promise<Fields> {
+async function readHandleFields(source: string): Promise<Fields> {
   return parseFields(source.trimStart().startsWith("{") ? source : await readSmall(source, "a handle"), "The handle");
 }
 

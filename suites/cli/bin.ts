@@ -52,7 +52,7 @@ function finish(code: number): void {
 }
 
 const program = new Command("rangecheck")
-  .description("Proves whether a server or a client keeps the promises of checked range reads.")
+  .description("Tests HTTP file servers, reading tools, and servers and clients of checked range reads.")
   .version(VERSION)
   .showHelpAfterError("Run it with --help for the usage.")
   .configureOutput({ outputError: (text, write) => write(plain(withoutPasswords(text))) })

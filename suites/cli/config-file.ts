@@ -7,7 +7,7 @@ import { withOrigin } from "../targets/guarded-driver.ts";
 const STEM = "rangecheck.config.";
 
 /** The first that exists is loaded. */
-export const CONFIG_FILES = ["ts", "mts", "cts", "js", "mjs", "cjs"].map((ending) => STEM + ending);
+const CONFIG_FILES = ["ts", "mts", "cts", "js", "mjs", "cjs"].map((ending) => STEM + ending);
 
 /** The current folder's config file. One that cannot be loaded is an error, since the run would test something else. */
 export function findConfigFile(): string | undefined {

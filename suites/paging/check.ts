@@ -54,7 +54,7 @@ export function valuesAt(way: Way, file: GeneratedFile, { near, distance, count:
 }
 
 /** Below this size, a reader that declines has shown nothing. Above it, saying so is one of the lawful outcomes. */
-export const SMALL_FILE_BYTES = 4_096;
+const SMALL_FILE_BYTES = 4_096;
 
 /** Stops a case whose read of a small file the reader lawfully declined. */
 export function served(judged: Judged): Judged {

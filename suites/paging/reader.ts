@@ -4,7 +4,7 @@ import type { Answer } from "../../spec/judges/paging/unpack.ts";
 import { type McpAddress, type McpAnswer, McpClient, McpFailure, McpHung } from "../targets/mcp/client.ts";
 import type { Era } from "../targets/mcp/session.ts";
 
-export const MOST_ANSWER_BYTES = 64 * 2 ** 20;
+const MOST_ANSWER_BYTES = 64 * 2 ** 20;
 
 /** A call got no answer that can be judged. */
 export class NoAnswer extends Error {

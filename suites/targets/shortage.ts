@@ -13,7 +13,7 @@ const SHORTAGES: Record<string, string> = {
   EADDRNOTAVAIL: "local ports: lower --jobs",
 };
 
-export class Shortage extends UsageError {
+class Shortage extends UsageError {
   constructor(code: string, detail: string) {
     super(`This machine ran out of ${SHORTAGES[code]}. That says nothing of the target. (${detail})`);
   }

@@ -2,7 +2,7 @@ import { Refusal } from "../refusal.ts";
 import type { Quota } from "./records.ts";
 
 /** A hundred years. */
-export const MAX_KEEP_SECONDS = 36_500 * 86_400;
+const MAX_KEEP_SECONDS = 36_500 * 86_400;
 
 export const isTimeUp = ({ expires_at_ms }: { expires_at_ms?: number | null }): boolean =>
   Date.now() > (expires_at_ms ?? Number.POSITIVE_INFINITY);

@@ -8,7 +8,7 @@ export const ERAS = ["old", "new"] as const;
 export type Era = (typeof ERAS)[number];
 
 /** What this client asks for. In the old era a server may answer with an earlier revision. */
-export const REVISIONS: Record<Era, string> = { old: "2025-11-25", new: "2026-07-28" };
+const REVISIONS: Record<Era, string> = { old: "2025-11-25", new: "2026-07-28" };
 export const eraOf = (revision: string): Era => (revision === REVISIONS.new ? "new" : "old");
 
 export const CLIENT_INFO = { name: "rangecheck", version: VERSION };
