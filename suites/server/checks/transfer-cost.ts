@@ -1,10 +1,12 @@
 import { MIB, unique } from "../../../fixtures/generators/binary.ts";
+import { finding } from "../../../spec/judges/finding.ts";
+import type { RequestFields } from "../../../spec/judges/http/exchange.ts";
 import { LEAST_TRANSFERS_AT_ONCE, MAX_TRANSFER_READINGS } from "../../../spec/limits.ts";
 import { times } from "../../targets/loops.ts";
 import type { Lease } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { BEYOND_GARBAGE_BYTES, type Cost, costOf } from "../case/cost.ts";
-import { expectSuccess, expectThat } from "../case/expect.ts";
+import { assume, expectSuccess, expectThat } from "../case/expect.ts";
 import { property } from "../check.ts";
 import type { TransferAnswer } from "../history/transfer.ts";
 import { end, endingsFor } from "./support/revocation.ts";
@@ -16,12 +18,14 @@ const STALLED_READERS = 42;
 /** A store in the target's own processes reads each byte too, and then it is read from a socket. */
 const READINGS_THROUGH_A_STORE = 3;
 const QUIET_MS = 100;
+/** A server often has one way to send a part, and another for the whole. */
+const WAYS: RequestFields[] = [{ Range: "bytes=1-" }, {}];
 
 /** The reader stalls until the target has stopped reading, so that a server which does not wait for it shows that. */
-function costOfTransfer(context: CaseContext, lease: Lease): Promise<Cost> {
+function costOfTransfer(context: CaseContext, lease: Lease, headers: RequestFields): Promise<Cost> {
   const read = (): number | undefined => context.target.process?.tree.reads().bytes;
   return costOf(context, async () => {
-    const answer = await lease.beginTransfer();
+    const answer = await lease.beginTransfer(headers);
     for (let before = 0, tries = 0; tries < 20 && Number(read()) - before > MIB / 4; tries++) {
       before = Number(read());
       await context.sleep(QUIET_MS);
@@ -31,17 +35,13 @@ function costOfTransfer(context: CaseContext, lease: Lease): Promise<Cost> {
   });
 }
 
-function expectLinear({ artifact }: Lease, { bytes }: Cost): void {
+/** Tells whether it was. */
+function judgeLinear({ steps }: CaseContext, { artifact }: Lease, { bytes }: Cost): boolean {
   const most = (MAX_TRANSFER_READINGS + 0.5) * (artifact.file ? 1 : READINGS_THROUGH_A_STORE);
-  const actual = `${(bytes / artifact.size).toFixed(1)} times ${artifact.size} bytes`;
-  const message = "a transfer reads its source over and over";
-  expectThat(
-    bytes <= most * artifact.size,
-    message,
-    `at most ${MAX_TRANSFER_READINGS} times`,
-    actual,
-    "transfer.linear",
-  );
+  if (bytes <= most * artifact.size) return true;
+  const [expected, actual] = [`at most ${MAX_TRANSFER_READINGS} times`, `${(bytes / artifact.size).toFixed(1)} times`];
+  steps.report([finding("transfer.linear", "a transfer reads its source over and over", expected, actual)]);
+  return false;
 }
 
 export const TRANSFER_COST_CHECKS = [
@@ -62,26 +62,31 @@ export const TRANSFER_COST_CHECKS = [
       // A process that has taken large uploads has memory to spare, in which a transfer would not show.
       await context.restart("restart");
       await small.lease.transfer();
-      const cost = await costOfTransfer(context, lease);
-      if (cost.bytes < size || cost.memoryGrowth === undefined)
+      const costs: Cost[] = [];
+      for (const headers of WAYS) costs.push(await costOfTransfer(context, lease, headers));
+      if (costs.some(({ bytes, memoryGrowth }) => bytes < size || memoryGrowth === undefined))
         return steps.trust("the target's transfers do not show as read calls, as with mmap or in a container");
-      await context.apart(Promise.resolve().then(() => expectLinear(lease, cost)));
-      if (cost.memoryGrowth < size / 2) return;
+      const isLinear = costs.every((cost) => judgeLinear(context, lease, cost));
+      const suspects = WAYS.filter((_, index) => Number(costs[index]?.memoryGrowth) >= size / 2);
+      if (suspects.length === 0) return;
 
       // That much can also be garbage that waits to be collected, which does not grow with the artifact.
       if (settings.maxArtifactBytes < BEYOND_GARBAGE_BYTES)
         return steps.trust("its artifacts are too small to tell kept bytes from garbage", ["transfer.memory"]);
-      if (cost.bytes > READINGS_THROUGH_A_STORE * (MAX_TRANSFER_READINGS + 1) * size) return;
+      assume(isLinear, "a larger transfer would take too long");
       const largest = await context.leased({ size: BEYOND_GARBAGE_BYTES });
       await context.restart("restart");
-      const share = Number((await costOfTransfer(context, largest.lease)).memoryGrowth) / BEYOND_GARBAGE_BYTES;
-      const actual = `${Math.round(share * 100)}% of ${BEYOND_GARBAGE_BYTES} bytes`;
-      expectThat(
-        share < 0.7,
-        "a transfer takes about as much memory as its artifact",
-        "a small part of its size",
-        actual,
-      );
+      for (const headers of suspects) {
+        const share =
+          Number((await costOfTransfer(context, largest.lease, headers)).memoryGrowth) / BEYOND_GARBAGE_BYTES;
+        const actual = `${Math.round(share * 100)}% of ${BEYOND_GARBAGE_BYTES} bytes`;
+        expectThat(
+          share < 0.7,
+          "a transfer takes about as much memory as its artifact",
+          "a small part of its size",
+          actual,
+        );
+      }
     },
   }),
 

@@ -2,8 +2,8 @@ import type { RequirementId } from "../../../spec/requirements.ts";
 import type { Call, Span } from "../history/operations.ts";
 import type { Rules } from "./calls.ts";
 import type { HistoryIndex } from "./history-index.ts";
-import { latestEnd } from "./lease-end.ts";
-import type { LeaseId } from "./leases.ts";
+import { earliestEnd, latestEnd } from "./lease-end.ts";
+import type { Lease, LeaseId } from "./leases.ts";
 import type { Reason } from "./reasons.ts";
 import { equalOneEnded, mayHaveEnded, timeIsUp, wasDeletedElsewhere } from "./retention.ts";
 
@@ -19,7 +19,11 @@ export interface Judged {
   reason?: Reason;
 }
 
-const NEAR_THE_END_MS = 2_000;
+const NEAR_THE_END_MS = 10_000;
+
+/** In the second half of a short lease. */
+const isNearItsEnd = ({ sentAt }: Call, { from, ttlSeconds }: Lease): boolean =>
+  earliestEnd(from, ttlSeconds) - sentAt < Math.min(ttlSeconds * 500, NEAR_THE_END_MS);
 
 const when = (holds: unknown, name: string, requirement?: RequirementId): Circumstance[] =>
   holds ? [[name, requirement]] : [];
@@ -70,11 +74,7 @@ function ofNeighbours({ index, call, rules: { lease, artifact }, id }: Judged): 
     ...when(isClose && lease?.closes.some(earlier), "closed before", "close.idempotent"),
     ...when(isClose && lease && call.sentAt > latestEnd(lease.by, lease.ttlSeconds), "expired", "close.expired"),
     ...when(isClose && hasDamage(true), "damaged", "close.damaged"),
-    ...when(
-      !isClose && lease && latestEnd(lease.by, lease.ttlSeconds) - endedAt < NEAR_THE_END_MS,
-      "near its end",
-      "lease.lasts",
-    ),
+    ...when(!isClose && lease && isNearItsEnd(call, lease), "near its end", "lease.lasts"),
     ...when(
       own.some((it) => it.tool === "close_read" && isOwn(it) && it.outcome !== "ok"),
       "after a refused close",

@@ -124,7 +124,8 @@ export function endReasons(index: HistoryIndex, call: Call, lease: Lease): Reaso
       recheck: "recheck.expiry",
       sureBy: (time) => (time > latestEnd(by, ttlSeconds) ? open : undefined),
       possible: call.endedAt > earliestEnd(from, ttlSeconds),
-    }),
+      // A read that succeeds at the very end shows that the lease has lasted.
+    }).map((it): Reason => (it.breaks || call.outcome !== "ok" ? it : { ...it, also: ["lease.lasts"] })),
     ...renewalReasons(index, call, lease),
   ];
 }

@@ -1,11 +1,13 @@
 import { unique } from "../../../../fixtures/generators/binary.ts";
 import type { Outcome } from "../../../../spec/judges/history.ts";
 import { MAX_BLOCK_BYTES, MAX_PAGE_LIMIT } from "../../../../spec/limits.ts";
-import { ERROR_CODES } from "../../../../spec/protocol.ts";
+import { ERROR_CODES, type ErrorCode } from "../../../../spec/protocol.ts";
 import type { RequirementId } from "../../../../spec/requirements.ts";
+import { Inconclusive, Lacking } from "../../../engine/check.ts";
+import { DriverFault } from "../../../targets/driver.ts";
 import type { Lease } from "../../case/caller.ts";
 import type { CaseContext, Owned } from "../../case/context.ts";
-import { DAMAGED, expectOutcome, expectRefusal, expectSame, expectSuccess } from "../../case/expect.ts";
+import { DAMAGED, expectOutcome, expectRefusal, expectSame, expectSuccess, WrongAnswer } from "../../case/expect.ts";
 import type { Answer, PageAnswer } from "../../history/answer.ts";
 import { FACTS, type FactName } from "./facts.ts";
 import { type Revocation, revoke } from "./revocation.ts";
@@ -25,9 +27,10 @@ export interface Scene extends Owned {
 
 /**
  * A fact whose one call meets a storage failure. Its second `yield` tells whether that call was refused, although it
- * was lawful. What follows runs after a restart.
+ * was lawful, or gives the way to repeat a refused one once the failure is over. What follows runs after a restart.
  */
-export type Act = (scene: Scene) => AsyncGenerator<boolean | undefined, void>;
+export type Act = (scene: Scene) => AsyncGenerator<boolean | Retry | undefined, void>;
+export type Retry = () => Promise<unknown>;
 
 /** Its pass takes several reads. */
 export const SEVERAL_BLOCKS = unique(2 * MAX_BLOCK_BYTES + 1_000);
@@ -40,10 +43,29 @@ function wasRefused({ context, damage }: Scene, answer: Answer | PageAnswer): bo
   return answer.outcome !== "ok";
 }
 
+/** A driver may throw anything when a set-up call is refused. */
+export const isRefusal = (error: unknown): boolean =>
+  [Inconclusive, WrongAnswer, DriverFault].some((kind) => error instanceof kind) && !(error instanceof Lacking);
+
 /** A set-up call that is refused throws, and so ends its fact. */
 const fromFact = (name: FactName, requirement: RequirementId): Act =>
   async function* ({ context }) {
     for await (const _stage of FACTS[name](context, requirement)) yield false;
+  };
+
+const revocation = (kind: Revocation): Act =>
+  async function* ({ context }) {
+    const { lease } = await context.leased({ size: 100 });
+    yield;
+    let codes: ErrorCode[] | undefined;
+    const attempt = async (): Promise<void> => {
+      codes = await revoke(lease, kind);
+    };
+    yield await attempt().then(
+      () => false,
+      (error) => (isRefusal(error) ? attempt : Promise.reject(error)),
+    );
+    if (codes) expectRefusal(await lease.read(), codes, "durable.revocations");
   };
 
 /** A server that cannot read or write its records must not take that for permission. */
@@ -60,8 +82,11 @@ export const ACTS = {
   async *open(scene) {
     const lease = scene.owner.lease(scene.artifact);
     yield;
-    const opened = await lease.open();
-    yield wasRefused(scene, opened);
+    let opened = await lease.open();
+    yield wasRefused(scene, opened) &&
+      (async () => {
+        opened = await lease.open();
+      });
     if (scene.damage.length > 0) return;
     if (opened.outcome === "ok") expectSlice(await lease.read(), "durable.leases");
     // An open that was refused has opened the lease or nothing, so it can be repeated either way.
@@ -72,9 +97,12 @@ export const ACTS = {
   async *close(scene) {
     const lease = await scene.owner.open(scene.artifact);
     yield;
-    const refused = wasRefused(scene, await lease.close());
-    yield refused;
-    if (refused) expectSuccess(await lease.close(), "close.idempotent");
+    let closed = await lease.close();
+    yield wasRefused(scene, closed) &&
+      (async () => {
+        closed = await lease.close();
+      });
+    if (closed.outcome !== "ok") expectSuccess(await lease.close(), "close.idempotent");
     expectRefusal(await lease.read(), "scope_denied", "durable.revocations");
   },
   // The recorder judges the bytes of these three, and the ledger is reconciled with them at the end.
@@ -113,8 +141,8 @@ export const ACTS = {
   "read after a policy change": readAfter("policy change", "access.policy"),
   artifact: fromFact("artifact", "durable.artifacts"),
   token: fromFact("token", "durable.artifacts"),
-  withdrawal: fromFact("withdrawal", "durable.revocations"),
-  "policy change": fromFact("policy change", "durable.revocations"),
+  withdrawal: revocation("withdrawal"),
+  "policy change": revocation("policy change"),
 } satisfies Record<string, Act>;
 
 export type ActName = keyof typeof ACTS;

@@ -1,11 +1,9 @@
 import { UsageError } from "../../../../reports/usage-error.ts";
-import { Inconclusive, Lacking, Violation } from "../../../engine/check.ts";
+import { Lacking, Violation } from "../../../engine/check.ts";
 import { TimedOut, within } from "../../../targets/deadline.ts";
-import { DriverFault } from "../../../targets/driver.ts";
 import { type Fault, Refused } from "../../../targets/environment/fault.ts";
 import type { CaseContext } from "../../case/context.ts";
-import { WrongAnswer } from "../../case/expect.ts";
-import { ACTS, type Act, type Scene } from "./acts.ts";
+import { ACTS, type Act, isRefusal, type Retry, type Scene } from "./acts.ts";
 
 /** A call that takes this long is taken to wait for the end of the failure. */
 const STALL_MS = 1_500;
@@ -24,6 +22,8 @@ const endsWithin = (limitMs: number, work: Promise<unknown>): Promise<boolean> =
 export class StorageFailure {
   /** The acts that were tried, and have something to check after the restart. */
   readonly tried: RunningAct[] = [];
+
+  private readonly retries: Retry[] = [];
 
   constructor(private readonly context: CaseContext) {}
 
@@ -60,7 +60,13 @@ export class StorageFailure {
       await act.next();
       const refused = this.wasRefused(act);
       if (!(await endsWithin(this.context.timeouts.promptlyMs, refused))) break;
-      if (!(await refused)) return;
+      if (await refused) continue;
+      // A caller repeats what was refused, and a server may take that for done.
+      const repeated = this.retries
+        .splice(0)
+        .map((retry) => retry().catch((error) => isRefusal(error) || Promise.reject(error)));
+      if (await endsWithin(this.context.timeouts.promptlyMs, Promise.all(repeated))) return;
+      break;
     }
     await this.restart("restart");
   }
@@ -87,11 +93,11 @@ export class StorageFailure {
     try {
       const { value, done } = await act.next();
       if (!done) this.tried.push(act);
-      return value === true;
+      if (typeof value === "function") this.retries.push(value);
+      return Boolean(value);
     } catch (error) {
-      // A driver may throw anything when a set-up call is refused.
-      if (![Inconclusive, WrongAnswer, DriverFault].some((kind) => error instanceof kind)) throw error;
       if (error instanceof Lacking) return false;
+      if (!isRefusal(error)) throw error;
       this.context.steps.add("a set-up call is refused");
       return true;
     }
