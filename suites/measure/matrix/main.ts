@@ -14,6 +14,7 @@ interface Options {
   quick?: boolean;
   seed?: string;
   seeds: string;
+  every: string;
   busy?: boolean;
   shrink: boolean;
   kind?: keyof typeof KINDS;
@@ -29,6 +30,7 @@ program
   .option("--quick", "each mutant against its own requirement, with no shrinking; variants in groups")
   .option("--seed <list>", "the seeds to use, with commas between (default: new ones, or with --resume those begun)")
   .option("--seeds <count>", "how many new seeds to draw", "1")
+  .option("--every <n>", "only every nth of each kind, from a start that the seed picks", "1")
   .option("--no-shrink", "save the time of shrinking, and give no median")
   .option("--busy", "keep every core busy with another process meanwhile")
   .addOption(
@@ -40,7 +42,18 @@ program
   .parse();
 exitOnSignals();
 
-const { quick = false, seed: given, seeds: count, busy, shrink, kind, parallel, out, resume } = program.opts<Options>();
+const {
+  quick = false,
+  seed: given,
+  seeds: count,
+  every,
+  busy,
+  shrink,
+  kind,
+  parallel,
+  out,
+  resume,
+} = program.opts<Options>();
 const journal = join(out, quick ? "quick.jsonl" : "default.jsonl");
 mkdirSync(out, { recursive: true });
 if (!resume) rmSync(journal, { force: true });
@@ -59,7 +72,7 @@ const kinds: (keyof typeof KINDS)[] = kind
     ? ["mutants", "hooks", "groups"]
     : ["mutants", "hooks", "groups", "variants"];
 const matrixRuns = (await Promise.all(kinds.map((name) => KINDS[name](out, seeds[0] ?? 0))))
-  .flat()
+  .flatMap((runs) => runs.filter((_, index) => (index + (seeds[0] ?? 0)) % Number(every) === 0))
   .filter(({ name }) => program.args.length === 0 || program.args.some((pattern) => new RegExp(pattern).test(name)));
 if (matrixRuns.length === 0) program.error("No mutant or variant has such a name.");
 

@@ -31,7 +31,7 @@ export function expectOutcome(answer: Exchange & Told, allowed: Outcome[], requi
       requirement,
       kind: `${asked} → ${outcome}`,
       message: step.text(),
-      expected: [...new Set(allowed)].join(" or "),
+      expected: allowed.includes("garbage") ? "any refusal" : [...new Set(allowed)].join(" or "),
       actual,
     },
     step,

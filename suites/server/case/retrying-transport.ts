@@ -52,6 +52,8 @@ export class RetryingTransport {
   down = false;
   /** Set from the start of a storage failure until the next restart. Any request may then be refused in any way. */
   storageFails = false;
+  /** Calls have been given up, so a silence may be the harness's own doing. */
+  hasAbandoned = false;
   private readonly pending = new Set<Promise<unknown>>();
   private waiting = newWaiting();
 
@@ -99,6 +101,7 @@ export class RetryingTransport {
 
   /** Stops waiting for all that is under way. */
   abandon(): void {
+    this.hasAbandoned = true;
     this.waiting.abort(new Error("the harness stopped waiting"));
     this.waiting = newWaiting();
   }

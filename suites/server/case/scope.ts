@@ -116,7 +116,7 @@ export class CaseScope {
   async apart(work: Promise<unknown>): Promise<void> {
     await work.catch((error) => {
       const requirement = error instanceof Violation && !(error instanceof Late) && error.breach.requirement;
-      if (!requirement) throw error;
+      if (!requirement || this.transport.hasAbandoned) throw error;
       this.steps.report([{ ...error.breach, requirement }], error instanceof WrongAnswer ? error.culprit : undefined);
     });
   }

@@ -1,9 +1,9 @@
 import { hash, randomBytes, randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { UsageError } from "../../../reports/usage-error.ts";
-import type { Fields } from "../../../spec/judges/finding.ts";
-import type { Exchange } from "../../../spec/judges/history.ts";
-import { EXPIRY_GRACE_MS } from "../../../spec/limits.ts";
+import { type Fields, fieldsOf, finding } from "../../../spec/judges/finding.ts";
+import { type Exchange, runsOf } from "../../../spec/judges/history.ts";
+import { EXPIRY_GRACE_MS, MAX_PAGE_LIMIT } from "../../../spec/limits.ts";
 import type { Tool } from "../../../spec/protocol.ts";
 import { Inconclusive, Lacking } from "../../engine/check.ts";
 import { now } from "../../targets/clock.ts";
@@ -17,7 +17,7 @@ import { property } from "../check.ts";
 
 const LONG_TTL_SECONDS = 60;
 const SLACK_MS = 50;
-/** libfaketime upsets some runtimes, so nothing but the end of a lease is held against a target that runs on it. */
+/** libfaketime upsets some runtimes, so nothing but the end of a lease and the order of cursors is held against a target that runs on it. */
 const UPSET = "the target does not work under libfaketime";
 
 /** A process of its own where the target allows copies. Otherwise it is the case's, which is started afresh afterwards. */
@@ -44,6 +44,8 @@ interface Opened {
   opened: Exchange;
   ttl_seconds: number;
   read(): Promise<Exchange>;
+  /** The runs of its workspace, in the order of their first cursors. */
+  runs(): Promise<unknown[]>;
 }
 
 /** Its calls stay out of the case's history, whose judges assume a clock that does not step. */
@@ -64,11 +66,16 @@ async function callerOf(context: CaseContext, { driver }: Target): Promise<(ttlS
     if (answer.outcome !== "ok" && answer.outcome !== "scope_denied") throw new Lacking(UPSET);
     return answer;
   };
+  const runs = async (): Promise<unknown[]> => {
+    const send = async () => (await driver.page?.(token, { limit: String(MAX_PAGE_LIMIT) })) ?? { body: undefined };
+    const { items } = (await transport.exchange("a page", send, (exchange) => exchange)).data;
+    return [...runsOf(Array.isArray(items) ? items.map(fieldsOf) : []).keys()];
+  };
   return async function open(ttl_seconds: number) {
     const [lease_id, name] = [randomUUID(), `a lease of ${ttl_seconds} s`];
     const opened = await call("open_read", name, { lease_id, artifact_id, byte_length: bytes.length, ttl_seconds });
     assume(opened.outcome === "ok", "an open took longer than its ttl: try --time-scale");
-    return { opened, ttl_seconds, read: () => call("read_range", name, { lease_id, offset: 0, length: 1 }) };
+    return { opened, ttl_seconds, runs, read: () => call("read_range", name, { lease_id, offset: 0, length: 1 }) };
   };
 }
 
@@ -76,6 +83,7 @@ export const CLOCK_STEP_CHECKS = [
   property({
     id: "a-step-of-the-clock",
     covers: ["lease.clock-step"],
+    alsoTests: ["ledger.no-late-events"],
     tries: "a step of the clock",
     requires: ["libfaketime"],
     cost: ["own start"],
@@ -94,13 +102,20 @@ export const CLOCK_STEP_CHECKS = [
 
       await step(seconds);
       const early = await long.read();
-      assume(early.answeredAt < long.opened.sentAt + LONG_TTL_SECONDS * 1000, "the machine stalled");
-      expectThat(early.outcome === "ok", "a step forward ended a lease", "ok", early.outcome);
-
+      const seen = context.hasLedger ? await long.runs() : [];
       await step(-seconds);
       const end = short.opened.answeredAt + short.ttl_seconds * 1000 + EXPIRY_GRACE_MS + SLACK_MS;
       await context.waitUntil(end, "the short lease has ended");
       const late = await short.read();
+
+      const before = context.hasLedger ? await long.runs() : [];
+      const inserted = before.slice(0, before.indexOf(seen.at(-1)) + 1).find((run) => !seen.includes(run));
+      if (inserted) {
+        const message = "after a step back of the clock, an event appears below a cursor that was seen";
+        context.steps.report([finding("ledger.no-late-events", message, "a higher cursor", `run ${inserted}`)]);
+      }
+      assume(early.answeredAt < long.opened.sentAt + LONG_TTL_SECONDS * 1000, "the machine stalled");
+      expectThat(early.outcome === "ok", "a step forward ended a lease", "ok", early.outcome);
       expectThat(late.outcome !== "ok", "a step back stretched a lease", "scope_denied", late.outcome);
 
       const { reply, data } = (await open(LONG_TTL_SECONDS)).opened;

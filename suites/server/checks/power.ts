@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { allOf } from "../../../fixtures/generators/all-of.ts";
+import { groupBy } from "../../../reports/outline.ts";
 import { UsageError } from "../../../reports/usage-error.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Lacking } from "../../engine/check.ts";
@@ -9,7 +10,7 @@ import { PowerSupply } from "../../targets/environment/power/supply.ts";
 import type { CaseContext } from "../case/context.ts";
 import { type Condition, property, type ServerCheck } from "../check.ts";
 import { killUnderLoad } from "./crash.ts";
-import { type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES } from "./support/facts.ts";
+import { FACTS, type FactName, LEDGER_FACT_NAMES, STATE_FACT_NAMES } from "./support/facts.ts";
 
 const MOST_SHOWN = 4;
 
@@ -56,6 +57,32 @@ async function losePower(context: CaseContext, supply: PowerSupply): Promise<voi
   if (refusal) throw new Lacking(refusal.message);
 }
 
+/**
+ * The next sync of a shared file hides a missing one, so power has to go right after the answer that lacked it. This
+ * makes each kind of answer alone, and gives the one that leaves a path unsynced which the fewest others do.
+ */
+async function leastSynced(
+  context: CaseContext,
+  supply: PowerSupply,
+  names: FactName[],
+): Promise<FactName | undefined> {
+  const unsynced = (): Map<string, string> => supply.unsynced(context.target.stateDirectory);
+  const left: { name: FactName; path: string }[] = [];
+  try {
+    for (const name of names) {
+      const fact = FACTS[name](context, requirementOf(name));
+      await fact.next();
+      const before = unsynced();
+      await fact.next();
+      for (const [path, state] of unsynced()) if (before.get(path) !== state) left.push({ name, path });
+    }
+  } catch (error) {
+    throw error instanceof Refused ? new Lacking(error.message) : error;
+  }
+  const [rarest] = [...groupBy(left, ({ path }) => path).values()].sort((a, b) => a.length - b.length);
+  return rarest?.[0]?.name;
+}
+
 /** One check covers both requirements where it can, so that they share the two starts that it takes. */
 const lossOfPower = (id: string, covers: ServerCheck["covers"], names: FactName[], ledger: Condition): ServerCheck =>
   property({
@@ -67,8 +94,14 @@ const lossOfPower = (id: string, covers: ServerCheck["covers"], names: FactName[
     given: fc.record({ last: allOf(names), factsBefore: fc.noBias(fc.nat(6)) }),
     cases: 1,
     async run(context, given) {
+      const lose = (supply: PowerSupply, facts: typeof given): Promise<void> =>
+        killUnderLoad(context, facts, { names, requirementOf, kill: () => losePower(context, supply) });
       const supply = await startTraced(context);
-      await killUnderLoad(context, given, { names, requirementOf, kill: () => losePower(context, supply) });
+      const suspect = await leastSynced(context, supply, given.last);
+      await lose(supply, given);
+      if (!suspect) return;
+      if (context.hasLedger) await context.reconcile();
+      await lose(await startTraced(context), { last: [suspect], factsBefore: 0 });
     },
   });
 

@@ -32,7 +32,7 @@ export const ACTIONS = {
   invalid: step({ do: one("invalid"), tool: fc.nat(3), spoiling: fc.nat(999) }),
   transfer: fc.oneof(
     { weight: 3, arbitrary: step({ do: one("transfer"), asking: anyAsking }) },
-    { weight: 1, arbitrary: step({ do: one("hold"), span: one(1, 2), transfer: one(true) }) },
+    { weight: 1, arbitrary: step({ do: one("hold"), span: one(1, 2), again: fc.boolean(), transfer: one(true) }) },
   ),
   deletion: fc.oneof(plain("delete"), plain("delete"), plain("upload again")),
   times: fc.oneof(
@@ -55,7 +55,7 @@ export const ACTIONS = {
     { weight: 1, arbitrary: plain("repair") },
   ),
   touch: step({ do: one("touch"), mode: fc.boolean() }),
-  hold: step({ do: one("hold"), span: one(1, 1, 2, 4), peek: one(false, false, true), aim }),
+  hold: step({ do: one("hold"), span: one(1, 1, 2, 4), again: fc.boolean(), peek: one(false, false, true), aim }),
   page: fc.oneof(
     step({
       do: one("page"),

@@ -32,7 +32,7 @@ const CONTENTS = [
 /** For programs that see their artifacts' bytes go. */
 const MARKED_CONTENTS = times(CONTENTS.length, () => sizeFrom(64).map(marked));
 /** What is done to old state after a burst, which may have pushed it out of a cache, or made it trusted. */
-const CHANGES = [ACTIONS.close, ACTIONS.withdraw, ACTIONS.policy, ACTIONS.damage, ACTIONS.damage];
+const CHANGES = [ACTIONS.close, ACTIONS.close, ACTIONS.withdraw, ACTIONS.policy, ACTIONS.damage, ACTIONS.damage];
 const CLOSES = times<Step>(3, (lease) => ({ do: "close", lease }));
 const FEATURES = [...Object.keys(ACTIONS), ...Object.keys(MANNERS), "twins", "bursts"] as Feature[];
 const isManner = (feature: Feature): feature is keyof typeof MANNERS => feature in MANNERS;
@@ -107,7 +107,10 @@ export class Generator {
         features.includes("twins") && step.do !== "hold" && this.chance(0.4) ? this.random.nextInt(1, 3) : 0;
       const first =
         twins > 0 ? { ...step, together: this.chance(0.7), ...(step.do === "open" && { id: step.id ?? 0 }) } : step;
-      steps.push(first, ...times(twins, () => ({ ...first, ...this.draw(DIFFERENCE) })));
+      // What matters most during a held pass is a change that concerns it.
+      const change =
+        step.do === "hold" && this.chance(0.6) ? [{ ...this.draw(fc.oneof(...CHANGES)), lease: step.lease }] : [];
+      steps.push(first, ...change, ...times(twins, () => ({ ...first, ...this.draw(DIFFERENCE) })));
     }
     return steps;
   }

@@ -51,7 +51,7 @@ function explorer(
 }
 
 export const EXPLORER_CHECKS = [
-  explorer("explore-calls", 70, ["stream"], { programs: 1, steps: 24, never: ["expiry", "times", "replica"] }),
+  explorer("explore-calls", 100, ["stream"], { programs: 1, steps: 24, never: ["expiry", "times", "replica"] }),
   explorer("explore-expiry", 2, ["time"], { programs: 8, steps: 12, always: ["expiry"], never: ["times", "replica"] }),
   explorer(
     "explore-retention",

@@ -19,6 +19,7 @@ import { Tenant } from "./tenant.ts";
 
 /** A lease is used for the last time this long before it may end. */
 const LAST_USE_MS = 250;
+const ARRIVAL_MS = 30;
 const LONGEST_WAIT_MS = 10_000;
 
 /** Takes the steps of one program. It expects nothing of any call. */
@@ -183,7 +184,8 @@ export class Interpreter {
   private async hold(step: StepOf<"hold">, meanwhile: () => Promise<void>): Promise<void> {
     const { context, calls } = this;
     await this.drain();
-    const { artifact } = await calls.leaseOf(step);
+    const lease = await calls.leaseOf(step);
+    const { artifact } = lease;
     const send = await calls.prepare({
       ...step,
       do: step.transfer ? "transfer" : step.peek ? "peek" : "read",
@@ -203,6 +205,10 @@ export class Interpreter {
     if (begunBy && !answered() && context.hasLedger && !step.transfer)
       await this.readers.expectStarted(await calls.principalOf(step));
     await meanwhile();
+    const onIt = { lease: this.tenant.leases.length - 1 - this.tenant.leases.indexOf(lease) };
+    if (step.again) for (const name of ["read", "retry"] as const) await this.take({ do: name, ...onIt });
+    // A read that is refused is not held, and is to be dealt with before the release.
+    await Promise.race([Promise.allSettled(held.reads.slice(1)), context.sleep(ARRIVAL_MS)]);
     const outlasted = now();
     this.held = undefined;
     await release();

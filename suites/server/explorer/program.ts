@@ -80,8 +80,8 @@ export type Step = Calling &
     | { do: "subscribe"; from?: number; run?: number }
     /** Before the lease ends, it may be read or retried once more. */
     | { do: "expire"; last?: "read" | "retry" }
-    /** Holds a pass while the next `span` steps are taken. */
-    | { do: "hold"; span: number; peek?: boolean; transfer?: boolean; aim?: Aim }
+    /** Holds a pass while the next `span` steps are taken. With `again`, its lease is then used once more. */
+    | { do: "hold"; span: number; again?: boolean; peek?: boolean; transfer?: boolean; aim?: Aim }
     | { do: "damage"; how: (typeof DAMAGES)[number]; spot?: Spot; orRepair?: boolean }
     | { do: "burst"; of: (typeof BURSTS)[number]; count: number }
     /** It follows the next `span` steps at once, and cuts off those that are not waited for, or a pass that is held. */

@@ -42,7 +42,7 @@ export interface Call extends Span {
   irregular?: boolean;
   outcome: Outcome;
   /** Of its result, what a later call can depend on. */
-  result?: { lease_id?: unknown; expires_at_epoch?: unknown };
+  result?: { lease_id?: unknown; expires_at_epoch?: unknown; run_id?: unknown };
   /** A transfer ends with its head. This one had no content, and so needed no pass. */
   bodiless?: boolean;
   /** When the server cut a transfer's body off, where no stall of its reader explains that. */

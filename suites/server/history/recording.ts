@@ -1,4 +1,4 @@
-import { finding } from "../../../spec/judges/finding.ts";
+import { fieldsOf, finding } from "../../../spec/judges/finding.ts";
 import type { Exchange } from "../../../spec/judges/history.ts";
 import { showReply } from "../../../spec/judges/wire.ts";
 import type { Step, StepLog } from "../../engine/step-log.ts";
@@ -61,7 +61,11 @@ export function noteCall(
     endedAt: outcome === "no answer" ? Infinity : answeredAt,
     // A refusal during a storage failure says no more than this one does.
     outcome: exchange.excused && outcome !== "no answer" ? "unavailable" : outcome,
-    result: { lease_id: data.lease_id, expires_at_epoch: data.expires_at_epoch },
+    result: {
+      lease_id: data.lease_id,
+      expires_at_epoch: data.expires_at_epoch,
+      run_id: fieldsOf(exchange.reply?.body).run_id,
+    },
     toReplica: target !== context.target,
   });
 }

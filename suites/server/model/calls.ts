@@ -161,11 +161,12 @@ export function rulesFor(index: HistoryIndex, call: Call, id: LeaseId | undefine
   }
   const access = accessReasons(index, call, caller);
   if (tool === "page") {
-    const reasons = [
-      ...restated(access, "page.access"),
-      ...may(call.input.runId !== undefined, "a run's page", "scope_denied"),
-    ];
-    return { reasons, success: "ledger.scope" };
+    const { runId } = call.input;
+    const isRecorded = ({ caller: by, outcome, tool, endedAt }: Call): boolean =>
+      by?.workspace === caller.workspace && outcome !== "unavailable" && tool !== "transfer" && endedAt < call.sentAt;
+    const mayBeUnknown = runId !== undefined && !index.callsOfRun(runId).some(isRecorded);
+    const reasons = [...restated(access, "page.access"), ...may(mayBeUnknown, "an unknown run", "scope_denied")];
+    return { reasons, success: runId === undefined ? "ledger.scope" : "page.run" };
   }
   if (tool === "peek") {
     const rules = ofPeek(index, call, caller);

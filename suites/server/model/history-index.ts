@@ -26,6 +26,7 @@ export class HistoryIndex {
   readonly callsPinning: (sha256: unknown) => Call[];
   /** In every workspace. */
   readonly callsOnLeaseId: (id: unknown) => Call[];
+  readonly callsOfRun: (runId: unknown) => Call[];
   private readonly closesOf: (sha256: unknown) => Call[];
   private readonly byKind: (kind: unknown) => Operation[];
   private readonly byActor: (key: unknown) => OperationOf<"grant" | "withdrawal">[];
@@ -47,6 +48,7 @@ export class HistoryIndex {
     this.deletionsOf = lookUp(this.all("deletion"), ({ artifact_sha256 }) => artifact_sha256);
     this.callsPinning = lookUp(this.calls, ({ input }) => input.artifact_sha256);
     this.callsOnLeaseId = lookUp(this.calls, leaseIdOf);
+    this.callsOfRun = lookUp(this.calls, ({ result }) => result?.run_id);
     this.closesOf = lookUp(
       this.calls.filter(({ tool, outcome }) => tool === "close_read" && outcome === "ok"),
       ({ input }) => input.artifact_sha256,

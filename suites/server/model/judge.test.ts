@@ -173,7 +173,7 @@ test("a requirement is tested only where it alone decides an answer", () => {
   ).toBe(false);
 });
 
-describe("transfers and retention", () => {
+describe("transfers, retention and pages", () => {
   const held = { ...at(100, 500), pass: { outlasted: 400 } };
   test.each([
     ["a body that a close cuts off", [open("ok"), transfer("ok", { cutOffAt: 900 }), close("ok")], []],
@@ -185,6 +185,12 @@ describe("transfers and retention", () => {
     ["either code after a deletion", [open("ok"), deletion(), read("scope_denied"), read("source_unavailable")], []],
     ["a read after a deletion", [open("ok"), deletion(), read("ok")], ["retention.deleted"]],
     ["a deletion in the pass", [open("ok"), read("ok", held), deletion(at(200))], ["retention.recheck"]],
+    ["the page of an unknown run", [call("page", { runId: "R" }, "scope_denied")], []],
+    [
+      "that of a known one",
+      [open("ok", { result: { run_id: "R" } }), call("page", { runId: "R" }, "scope_denied")],
+      ["page.run"],
+    ],
     ["a deletion elsewhere", [deletion({ workspace: "other" }), open("scope_denied")], ["open.result"]],
     ["an upload that brings an id back", [deletion(), upload(), open("ok"), read("ok")], []],
     ["one that does not", [deletion(), upload(), open("scope_denied")], ["open.result"]],

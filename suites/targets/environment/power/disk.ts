@@ -1,3 +1,5 @@
+import { hash } from "node:crypto";
+
 /** A file as its writer sees it, and as it was when it was last synced. */
 export class DiskFile {
   synced: Buffer = Buffer.alloc(0);
@@ -72,6 +74,17 @@ export class DiskFolder {
     if (to === this) return;
     this.partners.add(to);
     to.partners.add(this);
+  }
+
+  /** The paths under it that have changed since their last sync, each with a digest of its present state. */
+  *unsynced(path = "."): Iterable<[string, string]> {
+    const added = [...this.names].filter(([name, node]) => this.synced.get(name) !== node).map(([name]) => name);
+    if (added.length > 0) yield [path, added.join("/")];
+    for (const [name, node] of this.names) {
+      if (node instanceof DiskFolder) yield* node.unsynced(`${path}/${name}`);
+      else if (!node.inDoubt && !node.synced.equals(node.contents))
+        yield [`${path}/${name}`, hash("sha1", node.contents)];
+    }
   }
 
   /** This and all that is under it. */

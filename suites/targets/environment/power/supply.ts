@@ -32,17 +32,14 @@ export class PowerSupply {
     this.settledAt = statSync(this.trace).size;
   }
 
+  /** What a loss of power would take now: for each file or folder, something that changes when that does. */
+  unsynced(directory: string): Map<string, string> {
+    return new Map([...this.followed(directory).root.unsynced()].filter(([path]) => !path.endsWith("-shm")));
+  }
+
   /** Call it once the command has been killed. */
   cut(directory: string): Loss {
-    if (statSync(this.trace).size > MOST_TRACE_BYTES) throw new Refused("the target writes too much to be followed");
-    const trace = readFileSync(this.trace, "latin1");
-    const settled = trace.slice(0, trace.lastIndexOf("\n", this.settledAt - 1) + 1);
-    let settling = [...systemCalls(settled)].filter(({ result }) => result !== undefined).length;
-    const cache = new PageCache([directory, realpathSync(directory)], process.cwd());
-    for (const call of systemCalls(trace)) {
-      cache.follow(call);
-      if (--settling === 0) cache.syncAll();
-    }
+    const cache = this.followed(directory);
     if (cache.changes === 0) throw new Refused("the target was not seen to write under RANGECHECK_STATE_DIR");
     const { lost, inDoubt } = undoUnsynced(cache.root, directory);
     // SQLite rebuilds its shared memory at each start.
@@ -52,5 +49,18 @@ export class PowerSupply {
 
   close(): void {
     this.folder.remove();
+  }
+
+  private followed(directory: string): PageCache {
+    if (statSync(this.trace).size > MOST_TRACE_BYTES) throw new Refused("the target writes too much to be followed");
+    const trace = readFileSync(this.trace, "latin1");
+    const settled = trace.slice(0, trace.lastIndexOf("\n", this.settledAt - 1) + 1);
+    let settling = [...systemCalls(settled)].filter(({ result }) => result !== undefined).length;
+    const cache = new PageCache([directory, realpathSync(directory)], process.cwd());
+    for (const call of systemCalls(trace)) {
+      cache.follow(call);
+      if (--settling === 0) cache.syncAll();
+    }
+    return cache;
   }
 }
