@@ -38,7 +38,7 @@ export interface Attachment {
 /** How a launched target is started again, where that is not the usual way. */
 export interface Relaunch extends Launch {
   /** Runs while no process of the target does. */
-  meanwhile?(): void;
+  meanwhile?(): unknown;
 }
 
 /** One running instance of the implementation. */
@@ -100,7 +100,7 @@ export class Target {
       // A command may only start the server, or speak for one that runs elsewhere.
       const gone = !url || (await poll(async () => !(await answers(url)), OUTLIVING_MS));
       if (how === "afresh") await this.discardState();
-      relaunch.meanwhile?.();
+      await relaunch.meanwhile?.();
       await this.bringUp(relaunch);
       return gone ? "by signal" : "none";
     }

@@ -83,6 +83,11 @@ export class Artifact {
     const edit = kind === "remove" || isStandIn(kind) ? undefined : editOf(this.bytes, damage as Change);
     assume(this.file?.inPlace !== false, "the target has moved the artifact's file");
     this.everDamaged = true;
+    // A message that explains the damage may quote the bytes before it.
+    this.context.leaks.watch(
+      this.bytes,
+      Math.max(("at" in damage ? damage.at : "to" in damage ? damage.to : this.size) - 24, 0),
+    );
     const how =
       kind === "remove" ? "missing" : isStandIn(kind) ? "replaced" : edit?.length === this.size ? "changed" : "resized";
     const about = { kind: "damage", ...this.handle, how, at: "at" in damage ? damage.at : undefined } as const;

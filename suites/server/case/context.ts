@@ -65,9 +65,9 @@ export class CaseContext extends CaseScope {
     this.recorder.deliveries.push({ kind: "recreated", how: driver.recreate ? "recreate" : "restart" });
   }
 
-  /** With `dropUnsynced`, which runs while the target is down, a crash is a loss of power. */
-  restart(how: "restart" | "crash", dropUnsynced?: () => void): Promise<void> {
-    return restart(this, how, dropUnsynced);
+  /** `meanwhile` runs while a launched target is down. A loss of power is a crash in which that drops what was not synced. */
+  restart(how: "restart" | "crash" | "power loss", meanwhile?: () => unknown): Promise<void> {
+    return restart(this, how, meanwhile);
   }
 
   async replica(): Promise<Target> {

@@ -35,7 +35,12 @@ function credit({ steps }: CaseScope, how: "restart" | "crash", stop: Stop): voi
 }
 
 /** Calls that are under way get no answer, and that is no fault of the target's. */
-export async function restart(context: CaseScope, how: "restart" | "crash", dropUnsynced?: () => void): Promise<void> {
+export async function restart(
+  context: CaseScope,
+  kind: "restart" | "crash" | "power loss",
+  meanwhile?: () => unknown,
+): Promise<void> {
+  const how = kind === "restart" ? kind : "crash";
   const { target, transport, steps } = context;
   if (!target.canRestart)
     throw new Lacking("the harness cannot restart the target: launch it, or give --restart-command");
@@ -47,7 +52,7 @@ export async function restart(context: CaseScope, how: "restart" | "crash", drop
   steps.add(how === "crash" ? "kill the target, and start it again" : "restart the target");
   steps.reach("interruption", how);
   const stop = await context.history
-    .during({ kind: dropUnsynced ? "power loss" : how }, () => target.restart(how, { meanwhile: dropUnsynced }))
+    .during({ kind }, () => target.restart(how, { meanwhile }))
     .catch((error) => {
       if (!(error instanceof Lacking || error instanceof DriverFault)) context.lost = error;
       throw error;
@@ -64,7 +69,7 @@ export async function restart(context: CaseScope, how: "restart" | "crash", drop
   }
   await transport.settled();
   transport.down = false;
-  context.settings.slowestRestartMs = Math.max(context.settings.slowestRestartMs, now() - beganAt);
+  if (!meanwhile) context.settings.slowestRestartMs = Math.max(context.settings.slowestRestartMs, now() - beganAt);
   const saidGoodbye = stop === "seen" && (witness?.closeCode ?? NO_CLOSE_FRAME) !== NO_CLOSE_FRAME;
   credit(context, how, saidGoodbye ? "graceful" : stop);
 }

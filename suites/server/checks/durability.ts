@@ -28,7 +28,11 @@ const REQUIREMENT_OF: Record<FactName, RequirementId> = {
   deletion: "retention.durable",
   "events seen": "durable.events",
   "run answered": "durable.events",
+  "run refused": "durable.events",
 };
+
+/** Long enough to show in a lease's end, for a server whose time stands still while it is down. */
+const DOWN_MS = 1_100;
 
 const survive =
   (interrupt: (context: CaseContext) => Promise<void>) => async (context: CaseContext, names: FactName[]) => {
@@ -40,7 +44,9 @@ const survive =
   };
 const surviveRecreation = survive((context) => context.recreate());
 // Twice, for a server that loads its state and then saves only what it has changed since.
-const surviveRestart = survive((context) => context.restart("restart").then(() => context.restart("restart")));
+const surviveRestart = survive((context) =>
+  context.restart("restart").then(() => context.restart("restart", () => context.sleep(DOWN_MS))),
+);
 
 const someOf = (names: FactName[]) => ({
   given: fc.array(fc.constantFrom(...names), { minLength: 1, maxLength: names.length, size: "xsmall" }),

@@ -26,6 +26,8 @@ const ACTIVITIES = {
   "retried opens": (lease) => lease.open(),
   "opens with a longer ttl": (lease) => lease.with({ ttlSeconds: MAX_TTL_SECONDS }).open(),
   "a colleague's opens": async (lease) => lease.by(await lease.caller.colleague()).open(),
+  peeks: (lease) => lease.call(lease.caller.context.offered("peek")),
+  transfers: (lease) => (lease.caller.context.hasTransfer ? lease.transfer() : lease.read()),
   "other leases": (lease) => lease.caller.open(lease.artifact),
 } satisfies Record<string, (lease: Lease) => Promise<unknown>>;
 

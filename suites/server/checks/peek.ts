@@ -155,7 +155,7 @@ export const PEEK_CHECKS = [
     async run(context) {
       // The whole 30 s cannot be waited out, since a call that long has hung.
       const slowMs = Math.min(
-        3_100 * context.settings.effort,
+        (context.canHold ? 6_100 : 3_100) * context.settings.effort,
         (PEEK_TTL_SECONDS - 10) * 1_000,
         context.timeouts.hungMs * 0.7,
       );

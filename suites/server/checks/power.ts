@@ -52,7 +52,7 @@ async function losePower(context: CaseContext, supply: PowerSupply): Promise<voi
       refusal = error;
     }
   };
-  await context.restart("crash", dropUnsynced);
+  await context.restart("power loss", dropUnsynced);
   context.spoiled = false;
   if (refusal) throw new Lacking(refusal.message);
 }

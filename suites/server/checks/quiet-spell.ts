@@ -8,7 +8,7 @@ import { fixed, only, SMALL } from "./support/shapes.ts";
 
 // What sweepers, idle timeouts and expiring caches do shows only after a while. A soak waits longer.
 
-const spellMs = ({ settings }: CaseContext): number => Math.min(4_500 * settings.effort, 120_000);
+const spellMs = ({ settings }: CaseContext): number => Math.min(7_000 * settings.effort, 120_000);
 
 export const QUIET_SPELL_CHECKS = [
   property({
@@ -35,7 +35,7 @@ export const QUIET_SPELL_CHECKS = [
     id: "an-event-after-a-quiet-spell",
     covers: ["stream.live"],
     cost: ["time"],
-    ...only(0, 0.4, 1),
+    ...only(0, 0.25, 0.6, 1),
     async run(context, share) {
       const owner = await context.grant();
       const stream = await Stream.ready(owner);

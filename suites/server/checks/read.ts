@@ -205,7 +205,10 @@ export const READ_CHECKS = [
         `at least ${LEAST_MAX_ARTIFACT_BYTES}`,
         maxArtifactBytes,
       );
-      const size = Math.min(wanted * (wanted === LARGE_BYTES ? Math.min(Math.ceil(effort), 4) : 1), maxArtifactBytes);
+      // The limit itself is tried wherever that is affordable.
+      const largest =
+        maxArtifactBytes <= 4 * LARGE_BYTES ? maxArtifactBytes : LARGE_BYTES * Math.min(Math.ceil(effort), 4);
+      const size = wanted === LARGE_BYTES ? largest : Math.min(wanted, maxArtifactBytes);
       const { owner, artifact } = await context.retained({ size }).catch((error) => {
         if (!(error instanceof Inconclusive) || error instanceof CutOff) throw error;
         throw new Violation({

@@ -7,10 +7,12 @@ import { poll } from "../../targets/clock.ts";
 import { keepBusy, times, upTo } from "../../targets/loops.ts";
 import { median } from "../../targets/percentile.ts";
 import type { Lease } from "../case/caller.ts";
+import type { CaseContext } from "../case/context.ts";
 import { BEYOND_GARBAGE_BYTES, type Cost, costOf, report } from "../case/cost.ts";
 import { expectThat } from "../case/expect.ts";
 import { idleTree } from "../case/watching.ts";
 import { property } from "../check.ts";
+import type { Answer } from "../history/answer.ts";
 import { fixed } from "./support/shapes.ts";
 
 /** Several times what any processor hashes with SHA-256. */
@@ -29,6 +31,16 @@ function expectSmallBlocks(costs: Cost[]): void {
     `at most ${MAX_BLOCK_BYTES} bytes a call`,
     `${Math.round(block)} on average`,
   );
+}
+
+/** A server may take a source that seems small enough in one call. Only many reads of one stand out. */
+async function costsOfSmallSources(context: CaseContext): Promise<Cost[]> {
+  const { lease } = await context.leased(unique(2 * MAX_BLOCK_BYTES - 100));
+  const readOften = async (): Promise<Answer> => {
+    for (let count = 0; count < 20; count++) await lease.mustRead();
+    return lease.mustRead();
+  };
+  return [await costOf(context, readOften), await costOf(context, readOften), await costOf(context, readOften)];
 }
 
 function expectPassEachTime(costs: Cost[], size: number): void {
@@ -71,6 +83,7 @@ export const RESOURCE_CHECKS = [
       // Without a file, the reads may be those of a storage server in the same tree.
       if (!artifact.file) return;
       expectSmallBlocks(costs);
+      expectSmallBlocks(await costsOfSmallSources(context));
       if (costs.every(({ bytes }) => bytes >= artifact.size)) context.steps.confirm(["pass.blocks"]);
       expectPassEachTime(costs, artifact.size);
     },

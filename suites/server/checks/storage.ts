@@ -19,7 +19,15 @@ const TICK_MS = 10;
 const ROOM_FOR_RECORDS = 100_000;
 
 const CALLS: ActName[] = ["open", "close", "read", "peek"];
-const SET_UP: ActName[] = ["artifact", "token", "withdrawal", "policy change"];
+const SET_UP: ActName[] = [
+  "artifact",
+  "equal artifact",
+  "token",
+  "withdrawal",
+  "policy change",
+  "withdrawal that is given up",
+  "policy change that is given up",
+];
 const REVOKED: ActName[] = ["read after a close", "read after a withdrawal", "read after a policy change"];
 const times = (count: number, act: ActName): ActName[] => Array(count).fill(act);
 /** The write of a lease is one of many in its call, so it takes many calls for a failure to fall on it alone. */
@@ -171,6 +179,7 @@ export const STORAGE_CHECKS = [
         episode("failing writes", [31, 45], MANY_CALLS),
         episode("failing syncs", [1, 4], [...CALLS, "artifact"]),
         episode("failing reads", [2, 3], ["read", "peek", "read of damaged bytes", "read of damaged bytes", "page"]),
+        episode("failing reads", [5, 9], [...times(6, "read"), "page", "page"]),
       ),
       killed: fc.boolean(),
     }),

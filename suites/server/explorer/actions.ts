@@ -61,7 +61,7 @@ export const ACTIONS = {
       do: one("page"),
       from: sometimes(cursor),
       limit: sometimes(one(1, 2, 3, 7, 50, 200)),
-      run: sometimes(fc.nat(9)),
+      run: sometimes(fc.oneof(fc.nat(9), one(-1, -2))),
     }),
     plain("look"),
   ),
@@ -74,7 +74,7 @@ export const ACTIONS = {
   ),
   expiry: fc.oneof(
     step({ do: one("open"), artifact, ttl: one("brief"), id: sometimes(fc.nat(LEASE_IDS - 1)), by: one(0, 0, 2) }),
-    step({ do: one("expire"), last: one(undefined, "read", "retry") }),
+    step({ do: one("expire"), last: one(undefined, "read", "retry", "peek", "transfer") }),
   ),
 } satisfies Record<string, fc.Arbitrary<Step>>;
 
@@ -89,6 +89,7 @@ export const MANNERS = {
       flaw: one("wrong hash", "wrong hash", "wrong length", "past the end", "foreign artifact", "unknown id"),
     }),
   ],
+  mirrors: [0.8, fc.record({ mirrored: one(true) })],
   concurrency: [0.55, fc.record({ together: one(true) })],
   "hang-ups": [0.15, fc.record({ hangUpAfterMs: fc.integer({ min: 1, max: 8 }) })],
   replica: [0.5, fc.record({ there: one(true) })],

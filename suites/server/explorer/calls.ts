@@ -90,6 +90,15 @@ export class Calls {
     const known = tenant.leases.find((it) => it.id === leaseId);
     const parameters = { artifact: contents, ttlSeconds: this.secondsOf(ttl) };
     const lease = known?.by(caller).with(parameters) ?? caller.lease(contents, parameters.ttlSeconds, leaseId);
+    if (step.mirrored) {
+      const mirror = (await tenant.caller(by ^ 2)).lease(
+        await tenant.artifact(by ^ 2, artifact),
+        MAX_TTL_SECONDS,
+        lease.id,
+      );
+      tenant.leases.push(mirror);
+      await this.open(mirror, { do: "open" });
+    }
     tenant.leases.push(lease);
     return () => this.open(lease, step);
   }

@@ -130,7 +130,10 @@ export class Generator {
 
   private program(chain: Disruption[], burst: number): Program {
     const features = this.features();
-    const steps = [this.draw(OPEN), ...this.steps(this.plan.steps, features)];
+    const steps: Step[] = [
+      { ...this.draw(OPEN), mirrored: features.includes("mirrors") || undefined },
+      ...this.steps(this.plan.steps, features),
+    ];
     if (features.includes("replica")) steps.splice(this.random.nextInt(0, steps.length >> 1), 0, { do: "replica" });
     if (burst > 0) steps.push(this.draw(OPEN), ...this.burst(burst));
     else if (features.includes("bursts") && this.chance(0.5)) steps.splice(1, 0, ...this.burst(SHORT_BURST));
@@ -141,7 +144,8 @@ export class Generator {
       const after = this.chance(0.3) ? [] : this.steps(this.plan.steps >> 1, features);
       steps.push({ do: disruption, span: span.length, holding }, ...span, ...after);
     }
-    if (features.includes("expiry")) steps.push({ do: "expire", last: "read" });
+    if (features.includes("expiry"))
+      steps.push({ do: "expire", last: this.draw(fc.constantFrom("read", "retry", "peek")) });
     const isOfRetention = this.plan.always?.includes("times");
     if (isOfRetention)
       steps.push({ do: "outlast" }, ...this.steps(4, features), ...CLOSES, { do: "outlast", collection: true });

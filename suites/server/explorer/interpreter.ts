@@ -123,12 +123,13 @@ export class Interpreter {
         return context.hasLedger ? readers.look(await calls.principalOf(step)) : undefined;
       case "subscribe":
         if (!context.hasLedger || !driver.stream) return;
-        return readers.subscribe(
+        await readers.subscribe(
           await calls.callerOf(step),
           (await calls.leaseOf(step)).caller,
           step,
           this.underWay.size > 0,
         );
+        return step.mirrored ? this.take({ do: "subscribe", by: (await calls.whoOf(step)) ^ 2 }) : undefined;
       case "stall":
       case "leave":
         return readers[step.do]();

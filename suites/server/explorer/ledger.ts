@@ -6,7 +6,7 @@ import { CLOSE_REFUSED } from "../../../spec/protocol.ts";
 import type { RequirementId } from "../../../spec/requirements.ts";
 import { Late } from "../../engine/check.ts";
 import { now, poll } from "../../targets/clock.ts";
-import type { Caller } from "../case/caller.ts";
+import { type Caller, newId } from "../case/caller.ts";
 import type { CaseContext } from "../case/context.ts";
 import { expectNo, expectThat } from "../case/expect.ts";
 import { GIVING_UP_CODES, Stream } from "../case/stream.ts";
@@ -211,7 +211,12 @@ export class LedgerReaders {
           : from < 0
             ? cursorOf(events.at(-1)) - from
             : cursorOf(events.at(-1 - (from % (events.length + 1)))),
-      runId: runs.length > 0 ? String(runs.at(run === -1 ? 0 : -1 - ((run ?? 0) % runs.length))) : undefined,
+      runId:
+        run === -2
+          ? newId()
+          : runs.length > 0
+            ? String(runs.at(run === -1 ? 0 : -1 - ((run ?? 0) % runs.length)))
+            : undefined,
     };
   }
 }

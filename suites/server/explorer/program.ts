@@ -31,6 +31,8 @@ export interface Calling {
   /** The next step does not wait for it. */
   together?: boolean;
   hangUpAfterMs?: number;
+  /** An open or a subscription is also made by the principal of the same id in the other workspace, with the same lease id. */
+  mirrored?: boolean;
   /** It goes to the replica, once there is one. */
   there?: boolean;
 }
@@ -75,11 +77,11 @@ export type Step = Calling &
     /** Changes the file's times or mode, which is no damage. */
     | { do: "touch"; mode?: boolean }
     | { do: "invalid"; tool: number; spoiling: number }
-    /** `from` counts events back from the newest, and on past it if negative. `run` counts runs back likewise, or -1 for the oldest. */
+    /** `from` counts events back from the newest, and on past it if negative. `run` counts runs back likewise, -1 is the oldest, and -2 none. */
     | { do: "page"; from?: number; limit?: number; run?: number }
     | { do: "subscribe"; from?: number; run?: number }
-    /** Before the lease ends, it may be read or retried once more. */
-    | { do: "expire"; last?: "read" | "retry" }
+    /** Before the lease ends, it or its artifact may be used once more. */
+    | { do: "expire"; last?: "read" | "retry" | "peek" | "transfer" }
     /** Holds a pass while the next `span` steps are taken. With `again`, its lease is then used once more. */
     | { do: "hold"; span: number; again?: boolean; peek?: boolean; transfer?: boolean; aim?: Aim }
     | { do: "damage"; how: (typeof DAMAGES)[number]; spot?: Spot; orRepair?: boolean }

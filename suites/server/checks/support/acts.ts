@@ -53,19 +53,27 @@ const fromFact = (name: FactName, requirement: RequirementId): Act =>
     for await (const _stage of FACTS[name](context, requirement)) yield false;
   };
 
-const revocation = (kind: Revocation): Act =>
+/** A refused one is repeated or not. Either way, what is answered afterwards in its workspace has to last. */
+const revocation = (kind: Revocation, repeats: boolean): Act =>
   async function* ({ context }) {
-    const { lease } = await context.leased({ size: 100 });
+    const { owner, artifact, lease } = await context.leased({ size: 100 });
+    const later = (await owner.colleague()).lease(artifact);
     yield;
     let codes: ErrorCode[] | undefined;
     const attempt = async (): Promise<void> => {
       codes = await revoke(lease, kind);
     };
+    const goOn = async (): Promise<void> => {
+      if (repeats) await attempt();
+      later.opened = await later.open();
+    };
     yield await attempt().then(
       () => false,
-      (error) => (isRefusal(error) ? attempt : Promise.reject(error)),
+      (error) => (isRefusal(error) ? goOn : Promise.reject(error)),
     );
     if (codes) expectRefusal(await lease.read(), codes, "durable.revocations");
+    // The model knows whether a call that was cut off can still have ended it.
+    if (later.opened?.outcome === "ok") await later.read();
   };
 
 /** A server that cannot read or write its records must not take that for permission. */
@@ -105,8 +113,10 @@ export const ACTS = {
     if (closed.outcome !== "ok") expectSuccess(await lease.close(), "close.idempotent");
     expectRefusal(await lease.read(), "scope_denied", "durable.revocations");
   },
-  // The recorder judges the bytes of these three, and the ledger is reconciled with them at the end.
+  // The recorder judges the bytes of these three, and the ledger is reconciled with them at the end. What is asked for
+  // has been asked for before, so that a server has something to fall back on, and the harness something to miss.
   async *read(scene) {
+    await scene.lease.read(ACROSS_BLOCKS);
     yield;
     yield wasRefused(scene, await scene.lease.read(ACROSS_BLOCKS));
   },
@@ -116,12 +126,14 @@ export const ACTS = {
   },
   async *page(scene) {
     if (!scene.context.hasLedger) return;
+    await scene.owner.page({ limit: MAX_PAGE_LIMIT });
     yield;
     yield wasRefused(scene, await scene.owner.page({ limit: MAX_PAGE_LIMIT }));
   },
   async *"read of damaged bytes"({ context, owner, paths }) {
     const artifact = await owner.retain(SEVERAL_BLOCKS);
     const lease = await owner.open(artifact);
+    await lease.read();
     await artifact.damage({ kind: "flip", at: artifact.size - 1 });
     if (artifact.file) paths.push(artifact.file.path);
     yield;
@@ -141,8 +153,16 @@ export const ACTS = {
   "read after a policy change": readAfter("policy change", "access.policy"),
   artifact: fromFact("artifact", "durable.artifacts"),
   token: fromFact("token", "durable.artifacts"),
-  withdrawal: revocation("withdrawal"),
-  "policy change": revocation("policy change"),
+  async *"equal artifact"({ owner, artifact }) {
+    yield;
+    const lease = owner.lease(await owner.retain(artifact.binary, { copyOf: artifact }));
+    yield false;
+    expectSuccess(await lease.open(), "durable.artifacts");
+  },
+  withdrawal: revocation("withdrawal", true),
+  "policy change": revocation("policy change", true),
+  "withdrawal that is given up": revocation("withdrawal", false),
+  "policy change that is given up": revocation("policy change", false),
 } satisfies Record<string, Act>;
 
 export type ActName = keyof typeof ACTS;

@@ -1,5 +1,5 @@
 import { type Binary, MIB } from "../../../../fixtures/generators/binary.ts";
-import { cursorOf, isLast } from "../../../../spec/judges/history.ts";
+import { cursorOf, endOf, isLast } from "../../../../spec/judges/history.ts";
 import { judgeSameEvents } from "../../../../spec/judges/parity.ts";
 import type { RequirementId } from "../../../../spec/requirements.ts";
 import { poll } from "../../../targets/clock.ts";
@@ -12,7 +12,7 @@ import { expectGone } from "./retention.ts";
 import { type Revocation, revoke } from "./revocation.ts";
 import { namesOf } from "./shapes.ts";
 import { expectSlice } from "./slices.ts";
-import { makeCall, SIMPLE_CALL_KINDS } from "./traffic.ts";
+import { type CallKind, makeCall, SIMPLE_CALL_KINDS } from "./traffic.ts";
 
 /**
  * Something that a target answers, and must not forget. Up to its first `yield` it prepares. Up to its second it
@@ -113,21 +113,30 @@ const LEDGER_FACTS = {
     if (context.target.driver.stream) await (await Stream.ready(owner)).expectExactly(events, requirement);
   },
   async *"run answered"(context, requirement) {
-    const { owner, lease } = await context.leased(BINARY);
-    yield;
-    const { runId } = await lease.mustRead();
-    yield;
-    const stages = (await owner.events()).filter(({ run_id }) => run_id === runId);
-    const actual = stages.map(({ stage }) => stage);
-    expectThat(
-      stages.filter(isLast).length === 1 && actual.at(-1) === "completed",
-      "the run of an answered call is lost",
-      "completed",
-      actual,
-      requirement,
-    );
+    yield* answered(context, requirement, "read");
+  },
+  async *"run refused"(context, requirement) {
+    yield* answered(context, requirement, "refused close");
   },
 } satisfies Record<string, Fact>;
+
+async function* answered(context: CaseContext, requirement: RequirementId, kind: CallKind): ReturnType<Fact> {
+  const { owner, lease } = await context.leased(BINARY);
+  yield;
+  const { runId, outcome } = await makeCall(lease, kind);
+  yield;
+  const last = outcome === "ok" ? "completed" : "failed";
+  if (!runId) return;
+  const stages = (await owner.events()).filter(({ run_id }) => run_id === runId);
+  const actual = stages.map(({ stage }) => stage);
+  expectThat(
+    stages.filter(isLast).length === 1 && actual.at(-1) === last && endOf(stages) === outcome,
+    "the run of an answered call is lost",
+    last,
+    actual,
+    requirement,
+  );
+}
 
 /** For a crash alone: it leaves reads under way, which nothing but the end of the process releases. */
 const leaseBeingRead: Fact = async function* (context, requirement) {

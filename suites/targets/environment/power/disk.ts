@@ -49,15 +49,23 @@ export type DiskNode = DiskFile | DiskFolder;
 /** A directory's names as they are, and as they were when it was last synced. */
 export class DiskFolder {
   readonly names = new Map<string, DiskNode>();
-  synced = new Map<string, DiskNode>();
-  /** The other ends of renames since its last sync. A rename is never torn in two. */
-  private readonly partners = new Set<DiskFolder>();
+  readonly synced = new Map<string, DiskNode>();
+  /** The other ends of renames since its last sync. A rename is never torn in two, but takes no other name with it. */
+  private renames: { name: string; folder: DiskFolder; otherName: string }[] = [];
 
   sync(): void {
-    this.synced = new Map(this.names);
-    const partners = [...this.partners];
-    this.partners.clear();
-    for (const partner of partners) if (partner.partners.delete(this)) partner.sync();
+    for (const name of new Set([...this.synced.keys(), ...this.names.keys(), ...this.renames.map((it) => it.name)]))
+      this.syncName(name);
+  }
+
+  private syncName(name: string): void {
+    const node = this.names.get(name);
+    if (node) this.synced.set(name, node);
+    else this.synced.delete(name);
+    const ends = this.renames.filter((it) => it.name === name);
+    if (ends.length === 0) return;
+    this.renames = this.renames.filter((it) => it.name !== name);
+    for (const { folder, otherName } of ends) folder.syncName(otherName);
   }
 
   /** A removal is never undone: SQLite commits by removing its journal, and by default does not sync that. */
@@ -72,8 +80,8 @@ export class DiskFolder {
     this.names.delete(name);
     to.names.set(newName, node);
     if (to === this) return;
-    this.partners.add(to);
-    to.partners.add(this);
+    this.renames.push({ name, folder: to, otherName: newName });
+    to.renames.push({ name: newName, folder: this, otherName: name });
   }
 
   /** The paths under it that have changed since their last sync, each with a digest of its present state. */
