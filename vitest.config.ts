@@ -7,8 +7,8 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: tests(mode === "slow" ? ".slow.test.ts" : ".test.ts"),
     exclude: mode === "slow" ? [] : tests(".slow.test.ts"),
-    // A run of the suite takes two cores, one for the harness and one for its target.
-    maxWorkers: mode === "slow" ? 1 : "50%",
+    // A run of the suite can use two cores, but most tests spend much of their time waiting.
+    maxWorkers: 2,
     testTimeout: mode === "slow" ? 300_000 : 60_000,
     hookTimeout: mode === "slow" ? 300_000 : 60_000,
   },
