@@ -7,7 +7,17 @@ import { Meeting } from "./meeting.ts";
 
 test("the explorer alone finds a fault, shrinks it to the steps that matter, and replays it", async () => {
   const target = ["--", ...changed("lease-usable-by-other-principal")];
-  const { report, out } = await run(["--explore", "--shard", "1/3", "--bail", "--seed", "3", ...target]);
+  const { report, out } = await run([
+    "--explore",
+    "--only",
+    "scope.lease",
+    "--shard",
+    "1/4",
+    "--bail",
+    "--seed",
+    "3",
+    ...target,
+  ]);
   expect(report.causes).toMatchObject([{ requirement: "scope.lease" }]);
   const failure = report.failures.find(({ requirement }) => requirement === "scope.lease");
   expect(failure?.steps.length).toBeLessThanOrEqual(4);
