@@ -70,7 +70,7 @@ describe.each([
   ["a git URL", gitUrl],
 ])("installed from %s", (_how, source) => {
   const folder = mkdtempSync(join(root, "user-"));
-  // Both ways install the same files, so each has a whole run on one Node, and a short one on the other.
+  // Both ways install the same files, and other tests make whole runs on this Node, so one whole run on Node 24 is enough.
   async function qualifies(whole: boolean, node?: string) {
     const part = whole ? [] : ["--only", "read.pin,stream.replay,transfer.range,crash.state"];
     const output = await succeed(["npx", "--no", "rangecheck", "run", "--effort", "0.05", ...part], folder, node);
@@ -88,7 +88,7 @@ describe.each([
     expect(files.filter((it) => unwanted.test(it))).toEqual([]);
   });
 
-  test("the reference qualifies on this Node", () => qualifies(source === packed));
+  test("the reference is accepted on this Node", () => qualifies(false));
 
   test("both sides speak MCP with no SDK installed", async () => {
     const options = ["--transport", "mcp", "--only", "mcp.client", "--effort", "0.05"];

@@ -33,17 +33,16 @@ describe.skipIf(!findProgram("initdb") || !findProgram("weed"))("on PostgreSQL a
     return { ...environment, RANGECHECK_DATABASE_URL: `${environment.RANGECHECK_DATABASE_URL}?schema=s${newTestId()}` };
   };
 
-  // The ledger is read over REST and WebSocket in either case, so the dearer run leaves it out.
+  // Storage does not depend on the way in, so the dearer run keeps to what is shared between processes.
   test.for([
-    ["http", "reads,ledger,crash,transfer,retention"],
-    ["mcp", "reads,crash"],
-  ])("the reference qualifies over %s as %s, with replicas", async ([transport, profile]) => {
+    ["http", []],
+    ["mcp", ["--only", "mcp,replicas.one-target,crash.state,durable.leases"]],
+  ])("the reference passes over %s, with replicas", async ([transport, part]) => {
     const target = [...referenceCommand("target"), "--external"];
     const { code, output, having } = await run([
       "--transport",
       transport,
-      "--profile",
-      profile,
+      ...part,
       "--effort",
       "0.05",
       "--",

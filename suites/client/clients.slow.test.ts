@@ -9,7 +9,7 @@ const python = findProgram("python3");
 async function qualify(...command: string[]) {
   const out = temporaryDirectory();
   const suite = [process.execPath, packageFile("dist/suites/cli/bin.js"), "client", "--out", out.path];
-  const run = new Launched([...suite, "--", ...command], { GITHUB_ACTIONS: "" });
+  const run = new Launched([...suite, ...(command.length > 0 ? ["--", ...command] : [])], { GITHUB_ACTIONS: "" });
   const code = await run.ended.finally(out.remove);
   return { code, log: run.log() };
 }

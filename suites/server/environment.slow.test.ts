@@ -18,7 +18,10 @@ test.skipIf(!findProgram("strace"))("the reference claims power, and passes it a
 
 test("without the means, a target keeps its verdict, and the report says what was not tried", async () => {
   const { report, output } = await run(ONLY, undefined, NO_PROGRAMS);
-  expect(report, output).toMatchObject({ verdict: "accepted", profiles: ["reads", "ledger", "crash"] });
+  expect(report, output).toMatchObject({
+    verdict: "accepted",
+    profiles: ["reads", "ledger", "crash", "transfer", "retention"],
+  });
   expect(output).toContain("single writes, syncs and reads that fail; a loss of power: strace is not on PATH");
   expect(output).toContain("a low descriptor limit: prlimit is not on PATH");
 });

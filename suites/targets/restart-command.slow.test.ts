@@ -33,8 +33,9 @@ test("a target whose files and processes the harness cannot see qualifies in all
     "transfer.linear",
     "retention.erased",
     "retention.killed-retain",
+    "retention.spared",
   ]);
-  expect(output.trimEnd()).toMatch(/9 requirements on trust; at the low effort 0.05$/);
+  expect(output.trimEnd()).toMatch(/10 requirements on trust; at the low effort 0.05$/);
   expect(having("not_applicable")).toContain("integrity.special-files");
 });
 

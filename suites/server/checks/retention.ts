@@ -19,7 +19,7 @@ import { expectSlice } from "./support/slices.ts";
 
 const DAY_SECONDS = 86_400;
 /** The last two are too long for a timer of 32 bits. */
-const LONG_TIMES = [undefined, 60, 30 * DAY_SECONDS, 365 * DAY_SECONDS];
+const LONG_TIMES = [undefined, 3_600, 30 * DAY_SECONDS, 365 * DAY_SECONDS];
 
 /** The leases that are opened beside the one that has to go on working, and that end before it. */
 type Other = "closed" | "shorter" | "a colleague's, withdrawn";
@@ -141,13 +141,19 @@ export const RETENTION_CHECKS = [
       const lasting = await Promise.all(LONG_TIMES.map((keepSeconds) => owner.retain(unique(100), { keepSeconds })));
       await context.sleep(afterMs);
       const artifact = await owner.retain(unique(100), { keepSeconds: context.ttl(2) });
-      await expectReadable(owner, artifact, "retention.kept");
       const end = Number(artifact.time?.earliestEnd);
+      const opens = async (): Promise<boolean> => {
+        const lease = owner.lease(artifact);
+        const open = await lease.open();
+        if (open.answeredAt < end) expectSuccess(open);
+        await lease.close();
+        return open.outcome === "ok";
+      };
+      await opens();
       await context.waitUntil(end - 250 * context.leeway, "just before its time is up");
-      const open = await owner.lease(artifact).open();
-      if (open.answeredAt < end) expectSuccess(open);
+      const wasInTime = await opens();
       for (const it of lasting) await expectReadable(owner, it);
-      assume(open.outcome === "ok", "an open took too long: try --time-scale");
+      assume(wasInTime, "an open took too long: try --time-scale");
     },
   }),
 

@@ -51,11 +51,14 @@ async function expectFailedRun(context: CaseContext, answer: TransferAnswer, cod
 
 /** Tells whether the body was cut off. It need not be, if all of it could have been on its way. */
 async function isCutOffBy(context: CaseContext, kind: Ending, lease: Lease, { from, after }: Point): Promise<boolean> {
-  let answer = await lease.beginTransfer(rangeFrom(from), { ifBroken: "transfer.revoked" });
-  assume(answer.answeredAt < lease.earliestEnd, "a transfer took longer to begin than its ttl: try --time-scale");
+  const begin = async (headers: RequestFields): Promise<TransferAnswer> => {
+    const begun = await lease.beginTransfer(headers, { ifBroken: "transfer.revoked" });
+    assume(begun.answeredAt < lease.earliestEnd, "a transfer took longer to begin than its ttl: try --time-scale");
+    return begun;
+  };
+  const ranged = await begin(rangeFrom(from));
   // A server may send less than a range asks for.
-  if (bodyOf(answer).length < lease.artifact.size - from)
-    answer = await lease.beginTransfer({}, { ifBroken: "transfer.revoked" });
+  const answer = bodyOf(ranged).length < lease.artifact.size - from ? await begin({}) : ranged;
   const body = bodyOf(answer);
   await body.read(after);
   const codes = await end(lease, kind);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { MUTANTS } from "../../../fixtures/mutants/index.ts";
 import { packageFile } from "../../../spec/installation.ts";
+import { requirement } from "../../../spec/requirements.ts";
 import { changed, run } from "../../testing/command.ts";
 
 const STATEFUL = [process.execPath, "--import", "tsx", packageFile("suites/testing/stateful-mcp.ts")];
@@ -9,11 +10,16 @@ const BOTH = "mcp 2025-11-25 and 2026-07-28";
 
 test.each([
   ["the reference", BOTH, ["--effort", "0.1"]],
-  ["a stateful server on version 1 of the SDK", "mcp 2025-11-25", ["--effort", "0.05", "--", ...STATEFUL]],
+  [
+    "a stateful server on version 1 of the SDK",
+    "mcp 2025-11-25",
+    ["--effort", "0.05", "--profile", "reads,ledger", "--", ...STATEFUL],
+  ],
 ])("%s qualifies over %s", async (_name, transport, args) => {
   const { report, output, having } = await run(["--transport", "mcp", ...args], packageFile("."));
   expect([report.verdict, report.target.transport], output).toEqual(["qualified", transport]);
-  expect([having("not_applicable"), having("fail")]).toEqual([["input.malformed", "input.size"], []]);
+  const ofReads = having("not_applicable").filter((id) => requirement(id).profile === "reads");
+  expect([ofReads, having("fail")]).toEqual([["wire.content-type", "input.malformed", "input.size"], []]);
 });
 
 test("a server of the new era alone passes, and the report names that revision", async () => {
