@@ -38,6 +38,8 @@ export const ACCESS_CHECKS = [
       const lease = await owner.open(artifact);
       if (warm) await lease.mustRead(reading.range);
       await revoke(lease, "withdrawal");
+      // No grant of another's undoes it.
+      if (!warm) await Promise.all([owner.namesake(), owner.colleague()]);
       for (const caller of new Set([owner, first])) {
         expectRefusal(await lease.by(caller).read(reading.range), WITHDRAWN);
         expectRefusal(await caller.lease(artifact).open(), WITHDRAWN);
