@@ -1,5 +1,7 @@
 import { fieldsOf } from "../../../spec/judges/finding.ts";
 import type { Exchange, Reply, Transferred } from "../../../spec/judges/history.ts";
+import { decode } from "../../../spec/judges/http/content.ts";
+import { codingOf } from "../../../spec/judges/http/exchange.ts";
 import {
   ADMITTED,
   type Head,
@@ -54,9 +56,11 @@ async function send(
   if (hasContent(status)) return { ...tried, body: { run_id: fields.get(RUN_ID_HEADER), data: {} } };
   const bytes = await textOf(reply).finally(() => connection.abort());
   if (ADMITTED.includes(status)) return { ...tried, body: { run_id: fields.get(RUN_ID_HEADER), data: {} } };
-  const text = bytes.toString();
+  // A server that compresses every envelope may do so here too, although the request rules that out.
+  const decoded = decode(codingOf(fields), bytes, MAX_RESPONSE_BYTES) ?? bytes;
+  const text = decoded.toString();
   const contentType = fields.get("content-type") ?? "";
-  return { ...tried, text, body: parseJson(text), byteLength: bytes.length, contentType };
+  return { ...tried, text, body: parseJson(text), byteLength: decoded.length, contentType };
 }
 
 function endingOf({ transferred, body }: TransferAnswer): string {
