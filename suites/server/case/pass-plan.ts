@@ -19,9 +19,13 @@ export interface Caught<Seen> {
 export type Planner<Seen> = (owned: Owned, held: boolean) => Promise<Plan<Seen>>;
 
 /** What would let the harness catch a pass that it cannot catch by watching. */
-export const remedyFor = ({ target, settings }: CaseContext): string =>
-  settings.hooks.holdFault ??
-  (target.driver.hold ? "rely on the checks that use its `hold`" : "add the `hold` capability");
+export function remedyFor({ target, settings: { hooks }, hasTransfer }: CaseContext): string {
+  if (!target.driver.hold) return "add the `hold` capability";
+  if (hooks.holdFault) return hooks.holdFault;
+  return hasTransfer && !hooks.holdsTransfers
+    ? "have the `hold` hold a transfer's pass too"
+    : "rely on the checks that use its `hold`";
+}
 
 /** Work that is awaited later, and of which it can be asked meanwhile whether it is over. */
 export function begin<Value>(
