@@ -5,6 +5,7 @@ import { type Fields, fieldsOf, show } from "../../../spec/judges/finding.ts";
 import { endOf, isLast, outcomeOf } from "../../../spec/judges/history.ts";
 import { HUNG_MS, MAX_RANGE_BYTES, MAX_TTL_SECONDS } from "../../../spec/limits.ts";
 import { CLOSE_TRY_AGAIN, type Tool } from "../../../spec/protocol.ts";
+import type { Retained } from "../../../spec/schemas/control.ts";
 import { now, poll } from "../../targets/clock.ts";
 import type { Driver } from "../../targets/driver.ts";
 import type { Target } from "../../targets/target.ts";
@@ -60,7 +61,10 @@ export class ClusterTenant {
   static async create(cluster: Cluster, { driver }: Target, size: number): Promise<ClusterTenant> {
     const [workspace, bytes] = [randomUUID(), randomBytes(size)];
     const token = await answerTo("A grant", driver.grant(workspace, randomUUID()));
-    const { artifact_id } = await answerTo("An upload", driver.retain(workspace, bytes, "application/octet-stream"));
+    const upload = (): Promise<Retained> =>
+      answerTo("An upload", driver.retain(workspace, bytes, "application/octet-stream"));
+    // An S3 server that has just started may be silent for longer than the reference waits.
+    const { artifact_id } = await upload().catch(upload).catch(upload);
     return new ClusterTenant(cluster, token, bytes, {
       artifact_id,
       artifact_sha256: hash("sha256", bytes),
